@@ -1,0 +1,67 @@
+use crate::history::EventId;
+use serde::{Deserialize, Serialize};
+
+/// A promise that a run can break.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Property {
+    /// No more clients hold at once than the lock allows, but for those that cannot yet know of their loss.
+    MutualExclusion,
+    /// Tokens rise from grant to grant, and no write by a deposed holder is accepted.
+    Fencing,
+    /// Grants, or dequeues, follow the commit order of the requests.
+    Fifo,
+    /// No waiter is overtaken more than a stated number of times.
+    Fairness,
+    /// One release wakes at most a stated number of clients.
+    Herd,
+    /// After healing, every call returns.
+    Progress,
+    /// No node or watch that nobody claims stays behind.
+    NoOrphans,
+    /// No acknowledged item is lost or handed out too often, and results match effects.
+    Delivery,
+    /// Nobody passes a barrier early.
+    Barrier,
+    /// After healing, every view equals the tree.
+    Convergence,
+    /// No client code panics.
+    NoPanic,
+    /// A recipe fails only with the errors that faults explain.
+    NoUnexpectedError,
+    /// One seed gives one trace.
+    Repeatable,
+    /// The simulated ensemble keeps ZooKeeper's own promises.
+    Simulator,
+    /// A property that a test named itself.
+    #[serde(untagged)]
+    #[strum(to_string = "{0}")]
+    Named(Box<str>),
+}
+
+/// A broken promise.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    /// Which promise.
+    pub property: Property,
+    /// The event that broke it.
+    pub at: EventId,
+    /// What went wrong, in plain words.
+    pub summary: String,
+    /// Earlier events that a story of the failure must tell.
+    pub evidence: Vec<EventId>,
+}
+
+impl Violation {
+    /// A violation of `property` at the event `at`.
+    pub fn new(property: Property, at: EventId, summary: impl Into<String>) -> Self {
+        Self { property, at, summary: summary.into(), evidence: Vec::new() }
+    }
+
+    /// Adds events that the story must tell.
+    pub fn because(mut self, evidence: impl IntoIterator<Item = EventId>) -> Self {
+        self.evidence.extend(evidence);
+        self
+    }
+}

@@ -1,0 +1,66 @@
+use super::NodeId;
+use serde::{Deserialize, Serialize};
+
+/// The kinds of fault that a run counts.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum FaultKind {
+    /// Some servers and the rest cannot hear each other.
+    Partition,
+    /// Some servers cannot hear the rest, or cannot be heard.
+    OneWayPartition,
+    /// A client and the servers cannot hear each other.
+    CutOff,
+    /// A client's connection is reset.
+    Reset,
+    /// A write is applied, and the connection is reset in place of its reply.
+    LostReply,
+    /// The leader ends a client's session.
+    Expiry,
+    /// The leader crashes and restarts.
+    LeaderCrash,
+    /// Another server crashes and restarts.
+    FollowerCrash,
+    /// Every server crashes and restarts.
+    EnsembleCrash,
+    /// A follower hears from its leader late.
+    Lag,
+    /// Messages take longer than usual.
+    LatencySpike,
+    /// A client process dies and restarts.
+    ClientCrash,
+    /// A client process stands still.
+    Pause,
+    /// A client's clock runs fast or slow.
+    ClockDrift,
+}
+
+/// Tells apart the faults of one run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FaultId(pub usize);
+
+/// A fault, with its targets resolved.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Injected {
+    /// Its kind.
+    pub kind: FaultKind,
+    /// Whom it strikes. Empty if that is everyone.
+    pub targets: Vec<NodeId>,
+    /// What it does, as a sentence without a full stop.
+    pub description: String,
+}

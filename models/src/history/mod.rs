@@ -1,0 +1,138 @@
+//! The record of one run: what the workload saw, joined with what the ensemble committed.
+
+mod attempts;
+mod event;
+mod fault;
+mod ids;
+mod mirror;
+mod note;
+mod txn;
+
+pub use attempts::{Attempt, Grant};
+pub use event::{Event, EventKind, Message, MessageKind, ProcessChange, Role};
+pub use fault::{FaultId, FaultKind, Injected};
+pub use ids::{ClientId, EventId, NodeId, ServerId, Time};
+pub use mirror::{Mirror, MirrorNode};
+pub use note::{Access, Item, Note, Outcome, Token};
+pub use txn::{Change, Txn, TxnBody};
+
+use crate::{Data, Map, NodePath, SessionId};
+use std::sync::OnceLock;
+
+/// Everything that checkers and reports know about a run.
+#[derive(Debug, Default)]
+pub struct History {
+    /// How many servers there were.
+    pub servers: usize,
+    /// How many client processes there were.
+    pub clients: usize,
+    /// The nodes that the tree started with, besides ZooKeeper's own.
+    pub initial: Vec<(NodePath, Data)>,
+    /// What happened. Virtual times tie, so the position here is the order.
+    pub events: Vec<Event>,
+    /// Why the run stopped.
+    pub ending: Ending,
+    /// The watches that servers still had for connected sessions when the run stopped.
+    pub watches_left: Vec<(ClientId, NodePath)>,
+    /// What the clients and servers sent once the workload had started.
+    pub traffic: Traffic,
+    /// A digest of the run, the same with and without detail.
+    pub trace_hash: u64,
+    /// How many messages and timers the world handled.
+    pub steps: u64,
+    attempts: OnceLock<Vec<Attempt>>,
+}
+
+/// Why a run stopped.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Ending {
+    /// Every client finished, and the ensemble came to rest.
+    #[default]
+    Finished,
+    /// All was healed, yet these clients finished nothing for a long time.
+    Stuck(Vec<Waiting>),
+    /// This client ran on and on without letting time pass.
+    Spinning(ClientId),
+    /// The run was cut short because a [`EventKind::Broken`] event had decided it.
+    Broken,
+    /// A limit on the run's length was reached while clients still made progress.
+    OutOfBudget(String),
+}
+
+/// A client that never finished.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Waiting {
+    /// Which one.
+    pub client: ClientId,
+    /// The nodes that it watches.
+    pub watches: Vec<NodePath>,
+    /// The last request that it made, in words.
+    pub last_request: Option<String>,
+    /// Whether it was still making requests.
+    pub busy: bool,
+}
+
+/// Counts of traffic. Pings, handshakes and set-up are left out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Traffic {
+    /// Requests that clients sent.
+    pub requests: u64,
+    /// Watch events that clients received.
+    pub notifications: u64,
+    /// The wire size of the replies and events that clients received, length prefixes included.
+    pub reply_bytes: u64,
+    /// Messages between servers.
+    pub server_messages: u64,
+}
+
+impl History {
+    /// The events with their ids.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (EventId, &Event)> {
+        self.events.iter().enumerate().map(|(index, event)| (EventId(index), event))
+    }
+
+    /// The committed transactions, in order.
+    pub fn commits(&self) -> impl Iterator<Item = (EventId, &Txn)> {
+        self.iter().filter_map(|(id, event)| match &event.kind {
+            EventKind::Commit(txn) => Some((id, &**txn)),
+            _ => None,
+        })
+    }
+
+    /// The workload's notes, in order.
+    pub fn notes(&self) -> impl DoubleEndedIterator<Item = (EventId, ClientId, &Note)> {
+        self.iter().filter_map(|(id, event)| match &event.kind {
+            EventKind::Note { client, note, .. } => Some((id, *client, note)),
+            _ => None,
+        })
+    }
+
+    /// The last event.
+    pub fn last(&self) -> EventId {
+        EventId(self.events.len().saturating_sub(1))
+    }
+
+    /// When an event happened.
+    pub fn time_of(&self, id: EventId) -> Time {
+        self.events[id.0].at
+    }
+
+    /// The client that opened each session.
+    pub fn session_owners(&self) -> Map<SessionId, ClientId> {
+        let opened = |event: &Event| match event.kind {
+            EventKind::Session { client, session, .. } => Some((session, client)),
+            _ => None,
+        };
+        self.events.iter().filter_map(opened).collect()
+    }
+
+    /// The commit that ended each session that has ended.
+    pub fn session_ends(&self) -> Map<SessionId, EventId> {
+        self.commits().filter(|(_, txn)| txn.ends_session()).map(|(id, txn)| (txn.session, id)).collect()
+    }
+
+    /// Every attempt to take the lock, in the order in which they began.
+    pub fn attempts(&self) -> &[Attempt] {
+        self.attempts.get_or_init(|| attempts::collect(self))
+    }
+}

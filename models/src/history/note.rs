@@ -1,0 +1,120 @@
+use crate::NodePath;
+use std::{borrow::Cow, fmt};
+
+/// Whether a holder admits others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    /// A mutex, a write lock, a lease or leadership. It takes one of the lock's permits.
+    Exclusive,
+    /// A read lock. It admits other readers.
+    Shared,
+}
+
+/// A fencing token. Each grant's token is higher than those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Token(pub i64);
+
+/// A payload that is unique in its run, so that checkers can find it in what the ensemble committed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Item(pub u64);
+
+impl Item {
+    const MARK: &[u8] = b"item#";
+
+    /// The bytes to hand to a recipe.
+    pub fn payload(self) -> Vec<u8> {
+        format!("item#{};", self.0).into_bytes()
+    }
+
+    /// Finds a payload in `data`, even if a recipe has wrapped it.
+    pub fn find(data: &[u8]) -> Option<Self> {
+        let start = data.windows(Self::MARK.len()).position(|window| window == Self::MARK)? + Self::MARK.len();
+        let digits = data[start..].split(|&byte| byte == b';').next()?;
+        str::from_utf8(digits).ok()?.parse().ok().map(Self)
+    }
+}
+
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "item {}", self.0)
+    }
+}
+
+/// What a recipe reported about a write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Outcome {
+    /// It took effect.
+    Done,
+    /// It had no effect.
+    Refused,
+    /// It may or may not have taken effect.
+    Unknown,
+}
+
+/// What a workload saw its recipe do.
+///
+/// A client has one attempt on the lock, and one take from the queue, open at a time.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Note {
+    /// It asks for the lock.
+    Requested(Access),
+    /// It believes from now on that it holds the lock.
+    Granted(Option<Token>),
+    /// It no longer asks for the lock, and never got it.
+    GaveUp,
+    /// It no longer believes that it holds the lock.
+    Released,
+    /// As the holder, it wrote to an outside store that accepts only the highest token so far.
+    StoreWrite {
+        /// Whether the store took the write.
+        accepted: bool,
+    },
+    /// As the holder, it sends a write to ZooKeeper that must fail if it has been deposed.
+    FencedWrite(Item),
+    /// It starts to put an item. A lower priority number is taken sooner.
+    Putting {
+        /// The payload.
+        item: Item,
+        /// Its priority; 0 in a plain queue.
+        priority: u8,
+    },
+    /// Its put returned.
+    Put(Item, Outcome),
+    /// It starts to take an item.
+    Taking,
+    /// Its take returned, with an item or without.
+    Took(Option<Item>),
+    /// This node is meant to be there when the run ends, so it is no orphan.
+    Claims(NodePath),
+    /// A named condition that a campaign should reach at least once was, or was not, met.
+    Sometimes(Cow<'static, str>, bool),
+    /// Words for the story, which follow the client's name.
+    Says(String),
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Requested(Access::Exclusive) => f.write_str("asks for the lock"),
+            Self::Requested(Access::Shared) => f.write_str("asks for the read lock"),
+            Self::Granted(None) => f.write_str("gets the lock"),
+            Self::Granted(Some(token)) => write!(f, "gets the lock, with token {}", token.0),
+            Self::GaveUp => f.write_str("gives up waiting"),
+            Self::Released => f.write_str("lets go of the lock"),
+            Self::StoreWrite { accepted: true } => f.write_str("writes to the fenced store"),
+            Self::StoreWrite { accepted: false } => f.write_str("is refused by the fenced store"),
+            Self::FencedWrite(item) => write!(f, "writes {item} as the holder"),
+            Self::Putting { item, .. } => write!(f, "puts {item}"),
+            Self::Put(item, Outcome::Done) => write!(f, "is told that {item} is stored"),
+            Self::Put(item, Outcome::Refused) => write!(f, "is told that {item} was not stored"),
+            Self::Put(item, Outcome::Unknown) => write!(f, "cannot tell whether {item} was stored"),
+            Self::Taking => f.write_str("asks for an item"),
+            Self::Took(Some(item)) => write!(f, "takes {item}"),
+            Self::Took(None) => f.write_str("gets no item"),
+            Self::Claims(path) => write!(f, "keeps {path}"),
+            Self::Sometimes(name, true) => write!(f, "reaches \"{name}\""),
+            Self::Sometimes(name, false) => write!(f, "misses \"{name}\""),
+            Self::Says(words) => f.write_str(words),
+        }
+    }
+}

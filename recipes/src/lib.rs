@@ -1,0 +1,1 @@
+//! ZooKeeper locks, queues, barriers, elections and caches, tested under simulated faults.

@@ -1,0 +1,1 @@
+//! Results of zksim runs as text, JSON, HTML and JUnit.

@@ -1,0 +1,3 @@
+//! A deterministic simulated ZooKeeper ensemble with faults.
+
+pub mod protocol;
