@@ -1,0 +1,52 @@
+//! Locks. They differ in fairness and cost, and all hand out the same [`Guard`].
+
+mod fair;
+mod guard;
+mod handoff;
+mod read_write;
+mod reentrant;
+mod semaphore;
+mod single;
+
+pub use fair::FairLock;
+pub use guard::Guard;
+pub use handoff::HandoffLock;
+pub use read_write::{ReadLock, ReadWriteLock};
+pub use reentrant::{Reentrant, ReentrantGuard};
+pub use semaphore::Semaphore;
+pub use single::{HerdLock, SpinLock};
+
+use crate::{Result, Wait};
+use std::time::Duration;
+use zksim_models::Client;
+
+/// A lock on a path, shared by all who name that path.
+///
+/// Each acquire is a contender of its own, even on one lock object, so a second acquire waits for the first guard.
+/// An acquire outlasts dropped connections, and fails with [`Error::SessionEnded`](crate::Error::SessionEnded) if the
+/// session does not. One that is refused, times out or is dropped leaves no node and no watch behind.
+pub trait Lock: Send + Sync {
+    /// The kind of client that it runs on.
+    type Client: Client;
+
+    /// The session that it runs on.
+    fn client(&self) -> &Self::Client;
+
+    /// Contends for the lock. `None` means that it is taken, and `wait` said not to wait.
+    fn contend(&self, wait: Wait) -> impl Future<Output = Result<Option<Guard<Self::Client>>>> + Send;
+
+    /// Waits for the lock.
+    fn acquire(&self) -> impl Future<Output = Result<Guard<Self::Client>>> + Send {
+        async { Ok(self.contend(Wait::Yes).await?.expect("a contender that waits is not refused")) }
+    }
+
+    /// Takes the lock if that needs no waiting for another client.
+    fn try_acquire(&self) -> impl Future<Output = Result<Option<Guard<Self::Client>>>> + Send {
+        self.contend(Wait::No)
+    }
+
+    /// Waits for the lock for at most `limit`, connected or not.
+    fn acquire_timeout(&self, limit: Duration) -> impl Future<Output = Result<Option<Guard<Self::Client>>>> + Send {
+        crate::parts::within(self.client(), limit, self.contend(Wait::Yes))
+    }
+}

@@ -1,0 +1,86 @@
+//! Calls that outlast a dropped connection.
+
+use futures_lite::FutureExt;
+use std::time::Duration;
+use zksim_models::{Client, CreateMode, Error, NodePath, Op, Request, Result};
+
+/// Whether the call ended without an answer, though the session may live on.
+pub(crate) fn is_loss(error: Error) -> bool {
+    matches!(error, Error::ConnectionLoss | Error::SessionMoved)
+}
+
+/// Repeats a read, or a write that is harmless to repeat, until it is answered or the session ends.
+pub(crate) async fn retry<T, F: Future<Output = Result<T>>>(
+    client: &impl Client,
+    mut call: impl FnMut() -> F,
+) -> Result<T> {
+    loop {
+        client.connected().await?;
+        match call().await {
+            Err(error) if is_loss(error) => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Makes a missing node `None`.
+pub(crate) fn found<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(Error::NoNode) => Ok(None),
+        _ => outcome.map(Some),
+    }
+}
+
+/// Makes this session's later reads show everything that was committed before the call.
+///
+/// `sync` is not enough, because it succeeds on a leader that is cut off and out of date. A transaction needs a
+/// quorum even if it changes nothing or is refused.
+pub(crate) async fn catch_up(client: &impl Client, path: &str) -> Result<()> {
+    retry(client, || {
+        let outcome = client.multi(vec![Op::check(path, None)]);
+        async {
+            match outcome.await {
+                Err(refusal) if !matches!(refusal.error, Error::NoNode | Error::NoAuth) => Err(refusal.error),
+                _ => Ok(()),
+            }
+        }
+    })
+    .await
+}
+
+/// Creates `path` and those of its ancestors that are missing, as empty persistent nodes.
+pub(crate) async fn create_path(client: &impl Client, path: &str) -> Result<()> {
+    // From the bottom up, since creating an ancestor that exists may be forbidden.
+    let mut missing = vec![NodePath::from(path)];
+    while let Some(path) = missing.last() {
+        let create = || client.call(Request::Write(Op::create(path, b"", CreateMode::Persistent)));
+        match retry(client, create).await {
+            Ok(_) | Err(Error::NodeExists) => drop(missing.pop()),
+            Err(Error::NoNode) if path.parent() != "/" => missing.push(path.parent().into()),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// Waits until a node is written or gone, or the session ends. A node that is gone already is left unwatched.
+pub(crate) async fn until_changed(client: &impl Client, path: &str) -> Result<()> {
+    if let Some((_, _, watcher)) = found(retry(client, || client.get_and_watch_data(path)).await)? {
+        watcher.await;
+    }
+    Ok(())
+}
+
+/// Runs a call for at most `limit`. `None` if the time runs out.
+pub(crate) fn within<C: Client, T, E, F: Future<Output = Result<Option<T>, E>>>(
+    client: &C,
+    limit: Duration,
+    call: F,
+) -> impl Future<Output = Result<Option<T>, E>> + use<C, T, E, F> {
+    // `Client::timeout` is not known to be `Send` in generic code.
+    let expiry = client.sleep(limit);
+    call.or(async {
+        expiry.await;
+        Ok(None)
+    })
+}
