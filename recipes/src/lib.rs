@@ -10,3 +10,8 @@ pub use lock::*;
 pub use parts::{MAX_PATH_BYTES, MAX_PAYLOAD_BYTES, Wait};
 pub use queue::*;
 pub use zksim_models::{Client, Op, history::Token};
+mod chroot;
+#[cfg(feature = "zookeeper")]
+pub mod real;
+
+pub use chroot::Chroot;

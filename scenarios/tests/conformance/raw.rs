@@ -1,0 +1,105 @@
+//! A client that checks nothing, retries nothing and shows every frame.
+
+use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::time::Duration;
+use zksim_models::{Request, Response, Result, Xid, Zxid};
+use zksim_sim::protocol::{Handshake, ToClient, Welcome};
+use zksim_sim::wire;
+
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub fn four_letter_word(address: SocketAddr, word: &str) -> io::Result<String> {
+    let mut socket = TcpStream::connect(address)?;
+    // A ZooKeeper that is still starting may accept a connection and never answer it.
+    socket.set_read_timeout(Some(Duration::from_secs(5)))?;
+    socket.write_all(word.as_bytes())?;
+    io::read_to_string(socket)
+}
+
+pub struct Connection {
+    socket: BufReader<TcpStream>,
+    xid: i32,
+    /// The last zxid in a reply.
+    pub seen: Zxid,
+}
+
+impl Connection {
+    pub fn open(address: SocketAddr) -> Self {
+        let socket = TcpStream::connect(address).unwrap();
+        socket.set_nodelay(true).unwrap();
+        socket.set_read_timeout(Some(PATIENCE)).unwrap();
+        Self { socket: BufReader::new(socket), xid: 0, seen: Zxid(0) }
+    }
+
+    /// Opens a connection with a new session.
+    pub fn session(address: SocketAddr, timeout: Duration) -> (Self, Welcome) {
+        let mut connection = Self::open(address);
+        let welcome = connection.handshake(Handshake { last_zxid_seen: Zxid(0), timeout, resume: None });
+        (connection, welcome.flatten().expect("the server grants a session"))
+    }
+
+    /// The outer `None` means that the server closed the connection.
+    pub fn handshake(&mut self, handshake: Handshake) -> Option<Option<Welcome>> {
+        let mut frame = Vec::new();
+        wire::encode_handshake(&mut frame, &handshake);
+        self.write(&frame);
+        self.read_frame().map(|body| wire::decode_welcome(&body).unwrap())
+    }
+
+    /// If the server has closed the connection, the next read says so.
+    pub fn write(&mut self, bytes: &[u8]) {
+        _ = self.socket.get_mut().write_all(bytes);
+    }
+
+    pub fn read_frame(&mut self) -> Option<Vec<u8>> {
+        let mut prefix = [0; wire::PREFIX_BYTES];
+        let body = self.socket.read_exact(&mut prefix).and_then(|()| {
+            let mut body = vec![0; u32::from_be_bytes(prefix) as usize];
+            self.socket.read_exact(&mut body).map(|()| body)
+        });
+        match body {
+            Err(error) if matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset) => None,
+            body => Some(body.expect("the server answers or closes")),
+        }
+    }
+
+    pub fn send(&mut self, request: &Request) {
+        self.xid += 1;
+        let xid = match request {
+            Request::Ping => Xid::PING,
+            Request::Auth { .. } => Xid::AUTH,
+            Request::SetWatches(_) => Xid::SET_WATCHES,
+            _ => Xid(self.xid),
+        };
+        let mut frame = Vec::new();
+        wire::encode_request(&mut frame, xid, request);
+        self.write(&frame);
+    }
+
+    /// The events up to the reply to `request`, then that reply unless the server closed the connection.
+    pub fn receive(&mut self, request: &Request) -> Vec<ToClient> {
+        let mut messages = Vec::new();
+        while let Some(body) = self.read_frame() {
+            messages.push(wire::decode_reply(&body, request).unwrap_or_else(|error| panic!("{request:?}: {error}")));
+            if let Some(ToClient::Reply(_, zxid, _)) = messages.last() {
+                self.seen = self.seen.max(*zxid);
+                break;
+            }
+        }
+        messages
+    }
+
+    pub fn exchange(&mut self, request: &Request) -> Vec<ToClient> {
+        self.send(request);
+        self.receive(request)
+    }
+
+    /// The reply alone. A closed connection is ConnectionLoss.
+    pub fn call(&mut self, request: Request) -> Result<Response> {
+        match self.exchange(&request).pop() {
+            Some(ToClient::Reply(_, _, result)) => result,
+            _ => Err(zksim_models::Error::ConnectionLoss),
+        }
+    }
+}
