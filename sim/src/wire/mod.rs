@@ -10,6 +10,8 @@ mod reply;
 mod reply_decode;
 mod request;
 mod request_decode;
+#[cfg(test)]
+mod tests;
 
 pub use handshake::{decode_handshake, decode_welcome, encode_handshake, encode_welcome};
 pub use jute::{DecodeError, PREFIX_BYTES};
