@@ -74,6 +74,11 @@ impl<C: Client> Guard<C> {
         }
     }
 
+    /// Ends a hold whose node the caller has deleted.
+    pub(crate) fn deleted(mut self) {
+        self.node.forget();
+    }
+
     /// Releases the lock, and returns once its node is gone or the session has ended.
     pub async fn release(mut self) -> Result<()> {
         Ok(self.node.remove().await?)

@@ -15,6 +15,7 @@ pub use read_write::{ReadLock, ReadWriteLock};
 pub use reentrant::{Reentrant, ReentrantGuard};
 pub use semaphore::Semaphore;
 pub use single::{HerdLock, SpinLock};
+pub(crate) use {fair::take_turn, single::race};
 
 use crate::{Result, Wait};
 use std::time::Duration;

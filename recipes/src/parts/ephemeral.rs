@@ -1,6 +1,6 @@
 //! An ephemeral node that is created at most once, and goes when its owner is dropped.
 
-use super::{catch_up, create_path, found, is_loss, retry};
+use super::{catch_up, create_path, data, is_loss, retry};
 use std::mem;
 use zksim_models::{Acls, Client, CreateMode, Data, Error, NodePath, Op, Reply, Request, Response, Result, Zxid};
 
@@ -97,6 +97,16 @@ impl<C: Client> Ephemeral<C> {
         self.claim.state = State::Unsure;
     }
 
+    /// Takes the caller's word that the node is gone.
+    pub fn forget(&mut self) {
+        self.claim.state = State::Absent;
+    }
+
+    /// Sets the data for later creates.
+    pub fn set_payload(&mut self, data: &[u8]) {
+        self.claim.data = data.into();
+    }
+
     /// Makes the delete also write to the node, in one transaction that needs `heir` to exist.
     pub fn bequeath(&mut self, heir: NodePath) {
         self.claim.heir = Some(heir);
@@ -141,7 +151,7 @@ impl<C: Client> Claim<C> {
         catch_up(client, self.stem.parent()).await?;
         for path in retry(client, || client.list_ephemerals(&self.stem)).await? {
             if (self.mode.is_sequential() || path == self.stem)
-                && let Some((data, stat)) = found(retry(client, || client.get_data(&path)).await)?
+                && let Some((data, stat)) = data(client, &path).await?
                 && (self.tag_in_name || data == *self.data)
             {
                 return Ok(State::Present(path, stat.czxid));

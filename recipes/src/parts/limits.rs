@@ -21,6 +21,14 @@ pub(crate) fn checked_path(path: &str) -> Result<NodePath> {
     Ok(path.into())
 }
 
+/// The path of the child that a user names.
+pub(crate) fn checked_child(parent: &NodePath, name: &str) -> Result<NodePath> {
+    if name.is_empty() || name.contains('/') {
+        return Err(Error::InvalidArgument("a name must not be empty or contain `/`"));
+    }
+    checked_path(&parent.child(name))
+}
+
 pub(crate) fn check_payload(payload: &[u8]) -> Result<()> {
     check_size("payload", payload.len(), MAX_PAYLOAD_BYTES)
 }

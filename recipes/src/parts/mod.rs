@@ -5,15 +5,22 @@ mod limits;
 mod line;
 mod receipt;
 mod retry;
+mod sessions;
 mod tag;
+mod version;
 
 pub(crate) use ephemeral::Ephemeral;
 pub use limits::{MAX_PATH_BYTES, MAX_PAYLOAD_BYTES};
-pub(crate) use limits::{check_ops, check_payload, checked_path};
+pub(crate) use limits::{check_ops, check_payload, checked_child, checked_path};
 pub(crate) use line::{COUNTER_LIMIT, Place, in_order, rank};
 pub(crate) use receipt::Receipt;
-pub(crate) use retry::{catch_up, create_path, found, is_loss, retry, until_changed, within};
+pub(crate) use retry::{
+    catch_up, children, create_path, data, found, is_loss, retry, until_changed, watch_children, within,
+};
+pub use sessions::Sessions;
+pub(crate) use sessions::until_ended;
 pub(crate) use tag::Tag;
+pub(crate) use version::set_at_version;
 
 /// Whether a call waits for what it wants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use super::{Tag, create_path, is_loss, retry};
 use crate::{Error, Result};
-use zksim_models::{self as zk, Client, CreateMode, MultiError, NodePath, Op};
+use zksim_models::{self as zk, Client, CreateMode, MultiError, NodePath, Op, Response};
 
 /// An ephemeral node that is created with a transaction, so that a repeat of it is refused. It goes when dropped.
 pub(crate) struct Receipt<C: Client> {
@@ -18,21 +18,22 @@ impl<C: Client> Receipt<C> {
     }
 
     /// Commits `ops` once, creating the folder if need be. The inner error is a refusal, which had no effect.
+    /// There are no responses if the reply with them was lost.
     ///
     /// Fails with [`Error::OutcomeUnknown`] if the session ends between a send and its answer.
-    pub async fn commit(mut self, ops: &[Op]) -> Result<Result<(), MultiError>> {
+    pub async fn commit(mut self, ops: &[Op]) -> Result<Result<Vec<Response>, MultiError>> {
         loop {
             if let Err(error) = self.client.connected().await {
                 return Err(if self.may_exist { Error::OutcomeUnknown } else { error.into() });
             }
             self.may_exist = true;
             let receipt = Op::create(&self.path, b"", CreateMode::Ephemeral);
-            let Err(refusal) = self.client.multi([receipt].into_iter().chain(ops.iter().cloned()).collect()).await
-            else {
-                return Ok(Ok(()));
+            let refusal = match self.client.multi([receipt].into_iter().chain(ops.iter().cloned()).collect()).await {
+                Ok(responses) => return Ok(Ok(responses.into_iter().skip(1).collect())),
+                Err(refusal) => refusal,
             };
             match (refusal.index, refusal.error) {
-                (Some(0), zk::Error::NodeExists) => return Ok(Ok(())),
+                (Some(0), zk::Error::NodeExists) => return Ok(Ok(Vec::new())),
                 (_, error) if is_loss(error) => continue,
                 (_, zk::Error::SessionExpired) => return Err(Error::OutcomeUnknown),
                 _ => self.may_exist = false,

@@ -2,7 +2,7 @@
 
 use futures_lite::FutureExt;
 use std::time::Duration;
-use zksim_models::{Client, CreateMode, Error, NodePath, Op, Request, Result};
+use zksim_models::{Client, CreateMode, Error, NodePath, OneshotWatcher, Op, Request, Result, Stat};
 
 /// Whether the call ended without an answer, though the session may live on.
 pub(crate) fn is_loss(error: Error) -> bool {
@@ -29,6 +29,16 @@ pub(crate) fn found<T>(outcome: Result<T>) -> Result<Option<T>> {
         Err(Error::NoNode) => Ok(None),
         _ => outcome.map(Some),
     }
+}
+
+/// A node's data, if it exists.
+pub(crate) async fn data(client: &impl Client, path: &str) -> Result<Option<(Vec<u8>, Stat)>> {
+    found(retry(client, || client.get_data(path)).await)
+}
+
+/// The names of a node's children. A missing node has none.
+pub(crate) async fn children(client: &impl Client, path: &str) -> Result<Vec<String>> {
+    Ok(found(retry(client, || client.list_children(path)).await)?.unwrap_or_default())
 }
 
 /// Makes this session's later reads show everything that was committed before the call.
@@ -61,6 +71,16 @@ pub(crate) async fn create_path(client: &impl Client, path: &str) -> Result<()> 
         }
     }
     Ok(())
+}
+
+/// Lists and watches a node's children. It creates a missing node, since listing that would set no watch.
+pub(crate) async fn watch_children(client: &impl Client, path: &str) -> Result<(Vec<String>, OneshotWatcher)> {
+    loop {
+        match found(retry(client, || client.list_and_watch_children(path)).await)? {
+            Some(listing) => return Ok(listing),
+            None => create_path(client, path).await?,
+        }
+    }
 }
 
 /// Waits until a node is written or gone, or the session ends. A node that is gone already is left unwatched.

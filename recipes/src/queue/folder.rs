@@ -2,9 +2,9 @@
 
 use crate::{
     Result,
-    parts::{Receipt, Tag, catch_up, check_payload, checked_path, create_path, found, in_order, retry},
+    parts::{Receipt, Tag, catch_up, check_payload, checked_path, children, in_order, watch_children},
 };
-use zksim_models::{Client, CreateMode, NodePath, Op};
+use zksim_models::{self as zk, Client, CreateMode, NodePath, Op};
 
 /// The parent of a queue's items. Its child `receipts` holds the receipts of writes in flight.
 #[derive(Clone, Debug)]
@@ -34,13 +34,12 @@ impl<C: Client> Folder<C> {
     pub async fn put(&self, prefix: &str, payload: &[u8]) -> Result<()> {
         check_payload(payload)?;
         let outcome = self.receipt().commit(&[self.new_item(&self.path, prefix, payload)]).await?;
-        outcome.map_err(|refusal| refusal.error.into())
+        Ok(outcome.map(drop).map_err(zk::Error::from)?)
     }
 
     /// The names of the items, oldest first, as this client's server knows them.
     pub async fn list(&self) -> Result<Vec<String>> {
-        let names = found(retry(&self.client, || self.client.list_children(&self.path)).await)?;
-        Ok(in_order(&self.client, &self.path, names.unwrap_or_default()).await?)
+        Ok(in_order(&self.client, &self.path, children(&self.client, &self.path).await?).await?)
     }
 
     /// As [`Folder::list`], but with every item whose put had returned before this call.
@@ -53,11 +52,7 @@ impl<C: Client> Folder<C> {
     pub async fn wait_for_items(&self) -> Result<Vec<String>> {
         let client = &self.client;
         loop {
-            let Some((names, watcher)) = found(retry(client, || client.list_and_watch_children(&self.path)).await)?
-            else {
-                create_path(client, &self.path).await?;
-                continue;
-            };
+            let (names, watcher) = watch_children(client, &self.path).await?;
             let mut items = in_order(client, &self.path, names).await?;
             if items.is_empty() {
                 watcher.await;

@@ -2,6 +2,12 @@
 
 mod fifo;
 mod folder;
+mod priority;
+mod segmented;
 mod taker;
+mod work;
 
 pub use fifo::FifoQueue;
+pub use priority::PriorityQueue;
+pub use segmented::SegmentedQueue;
+pub use work::{Task, WorkQueue};

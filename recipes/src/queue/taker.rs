@@ -3,27 +3,37 @@
 use super::folder::Folder;
 use crate::{
     Error, Result, Wait,
-    parts::{found, retry, within},
+    parts::{data, within},
 };
 use futures_channel::oneshot;
-use std::time::Duration;
+use std::{marker::PhantomData, time::Duration};
 use zksim_models::{self as zk, Client, CreateMode, NodePath, Op};
 
 /// Says which item of a queue is next.
-pub(super) trait Order<C>: Send {
+pub(super) trait Order<C: Client>: Send + 'static {
     /// The next item as far as is known. `None` if there is none, and `wait` said not to wait.
     fn next(&mut self, folder: &Folder<C>, wait: Wait) -> impl Future<Output = Result<Option<NodePath>>> + Send;
 
     /// Moves on from the item that [`Order::next`] gave, which is gone.
     fn advance(&mut self);
+
+    /// Returns an item that was at `path` to the queue.
+    fn put_back(
+        folder: Folder<C>,
+        path: NodePath,
+        payload: Vec<u8>,
+    ) -> impl Future<Output = Result<()>> + Send + 'static {
+        let restore = Op::create(&path, &payload, CreateMode::Persistent);
+        async move { folder.receipt().commit(&[restore]).await.map(drop) }
+    }
 }
 
 #[derive(Debug)]
-pub(super) struct Taker<C: Client, O> {
+pub(super) struct Taker<C: Client, O: Order<C>> {
     pub folder: Folder<C>,
     order: O,
     /// The removal that a take began. If that take is dropped, the next one gets its item.
-    removal: Option<oneshot::Receiver<Result<Option<Taken<C>>>>>,
+    removal: Option<oneshot::Receiver<Removed<C, O>>>,
 }
 
 impl<C: Client, O: Order<C>> Taker<C, O> {
@@ -64,7 +74,7 @@ impl<C: Client, O: Order<C>> Taker<C, O> {
     async fn read_head(&mut self, wait: Wait) -> Result<Option<(NodePath, Vec<u8>)>> {
         let client = &self.folder.client;
         while let Some(path) = self.order.next(&self.folder, wait).await? {
-            match found(retry(client, || client.get_data(&path)).await)? {
+            match data(client, &path).await? {
                 Some((payload, _)) => return Ok(Some((path, payload))),
                 None => self.order.advance(),
             }
@@ -74,27 +84,30 @@ impl<C: Client, O: Order<C>> Taker<C, O> {
 }
 
 /// `None` if another consumer was quicker.
-async fn remove<C: Client>(folder: Folder<C>, path: NodePath, payload: Vec<u8>) -> Result<Option<Taken<C>>> {
+type Removed<C, O> = Result<Option<Taken<C, O>>>;
+
+async fn remove<C: Client, O: Order<C>>(folder: Folder<C>, path: NodePath, payload: Vec<u8>) -> Removed<C, O> {
     match folder.receipt().commit(&[Op::delete(&path, None)]).await? {
-        Ok(()) => Ok(Some(Taken { folder, path, payload: Some(payload) })),
+        Ok(_) => Ok(Some(Taken { folder, path, payload: Some(payload), order: PhantomData })),
         Err(refusal) if refusal.error == zk::Error::NoNode => Ok(None),
         Err(refusal) => Err(refusal.error.into()),
     }
 }
 
-/// An item on its way to the caller. If the queue handle is dropped first, the item is put back under its old name.
+/// An item on its way to the caller. If the queue handle is dropped first, the item is put back.
 #[derive(Debug)]
-struct Taken<C: Client> {
+struct Taken<C: Client, O: Order<C>> {
     folder: Folder<C>,
     path: NodePath,
     payload: Option<Vec<u8>>,
+    order: PhantomData<O>,
 }
 
-impl<C: Client> Drop for Taken<C> {
+impl<C: Client, O: Order<C>> Drop for Taken<C, O> {
     fn drop(&mut self) {
         if let Some(payload) = self.payload.take() {
-            let (receipt, restore) = (self.folder.receipt(), Op::create(&self.path, &payload, CreateMode::Persistent));
-            self.folder.client.spawn(async move { drop(receipt.commit(&[restore]).await) });
+            let restore = O::put_back(self.folder.clone(), self.path.clone(), payload);
+            self.folder.client.spawn(async { drop(restore.await) });
         }
     }
 }

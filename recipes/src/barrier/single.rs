@@ -1,0 +1,96 @@
+use super::{gate::Gate, in_time};
+use crate::{
+    Error, Result,
+    parts::{Ephemeral, Tag, check_ops, checked_child, checked_path, children, until_changed},
+};
+use futures_lite::FutureExt;
+use std::time::Duration;
+use zksim_models::{Client, CreateMode, NodePath, Op};
+
+/// A barrier that opens when enough members wait at it.
+///
+/// A round opens only at a moment when `parties` members of different names are all waiting for it. It then stays
+/// open, as do all earlier rounds, so a slow or restarted member still passes. A member that times out, drops its
+/// call or loses its session stops counting. Opening wakes every member at once; for hundreds of them, use
+/// [`TreeBarrier`](super::TreeBarrier).
+///
+/// ```
+/// # use zksim_recipes::{Barrier, Client, Result};
+/// # async fn example(client: impl Client) -> Result<()> {
+/// let member = |name| Barrier::new(&client, "/barriers/step", 2, name);
+/// let (left, right) = (member("left")?, member("right")?);
+/// for round in 0..3 {
+///     futures_lite::future::try_zip(left.wait(round), right.wait(round)).await?;
+/// }
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Barrier<C> {
+    pub(super) client: C,
+    pub(super) path: NodePath,
+    parties: usize,
+    member: String,
+}
+
+impl<C: Client> Barrier<C> {
+    /// The barrier at `path` for `parties` members, of whom this one is called `member`.
+    pub fn new(client: &C, path: &str, parties: usize, member: &str) -> Result<Self> {
+        if parties == 0 {
+            return Err(Error::InvalidArgument("a barrier needs at least one party"));
+        }
+        let path = checked_path(path)?;
+        checked_child(&path, member)?;
+        Ok(Self { client: client.clone(), path, parties, member: member.into() })
+    }
+
+    /// Waits until `round` opens.
+    pub async fn wait(&self, round: u64) -> Result<()> {
+        self.arrive(round).await.map(drop)
+    }
+
+    /// Waits for at most `limit`, and says whether `round` opened. It may open just as the time runs out.
+    pub async fn wait_timeout(&self, round: u64, limit: Duration) -> Result<bool> {
+        in_time(&self.client, limit, self.wait(round)).await
+    }
+
+    /// The nodes of those who have arrived for `round`.
+    pub(super) async fn arrivals(&self, round: u64) -> Result<Vec<NodePath>> {
+        let (prefix, names) = (format!("{round}-"), children(&self.client, &self.path).await?);
+        Ok(names.iter().filter(|name| name.starts_with(&prefix)).map(|name| self.path.child(name)).collect())
+    }
+
+    /// Waits until `round` opens, and returns this member's node.
+    pub(super) async fn arrive(&self, round: u64) -> Result<Ephemeral<C>> {
+        let (client, path) = (&self.client, self.path.child(&format!("{round}-{}", self.member)));
+        let gate = Gate { client, path: self.path.clone(), round };
+        let mut arrival = Ephemeral::new(client, path.clone(), Tag::new(client).as_bytes(), CreateMode::Ephemeral);
+        loop {
+            // If the name is taken, that is this member's earlier try or earlier life, which counts while it lasts.
+            let own = arrival.create().await?.is_some();
+            let Some((stat, gate_changed)) = gate.watch_if_shut().await? else { return Ok(arrival) };
+            if stat.num_children as usize >= self.parties {
+                let present = self.arrivals(round).await?;
+                if let Some(enough) = present.get(..self.parties) {
+                    let checks: Vec<_> = enough.iter().map(|path| Op::check(path, None)).collect();
+                    check_ops(&checks)?;
+                    if gate.try_open(stat.version, checks).await? {
+                        return Ok(arrival);
+                    }
+                    continue;
+                }
+            }
+            let woken = async {
+                gate_changed.await;
+                Ok(())
+            };
+            if own {
+                woken.await?
+            } else {
+                woken.or(until_changed(client, &path)).await?
+            }
+            if gate.is_open().await? {
+                return Ok(arrival);
+            }
+        }
+    }
+}

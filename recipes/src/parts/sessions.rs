@@ -1,0 +1,90 @@
+use crate::{Error, Result};
+use futures_util::lock::Mutex as Turnstile;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use zksim_models::{Client, SessionId, SessionState};
+
+/// A session, and then each of those that replace it when it expires.
+///
+/// Elections, caches and registrations carry on after an expiry. Given `&client`, each opens its own next session;
+/// given clones of one `Sessions`, they share it. A session that was opened here is closed when the last clone goes.
+/// One that its user closes is not replaced.
+#[derive(Clone, Debug)]
+pub struct Sessions<C: Client>(Arc<Shared<C>>);
+
+#[derive(Debug)]
+struct Shared<C: Client> {
+    given: SessionId,
+    newest: Mutex<C>,
+    renewing: Turnstile<()>,
+}
+
+impl<C: Client> From<&C> for Sessions<C> {
+    fn from(client: &C) -> Self {
+        let (given, newest) = (client.session().id, Mutex::new(client.clone()));
+        Self(Arc::new(Shared { given, newest, renewing: Turnstile::new(()) }))
+    }
+}
+
+impl<C: Client> Sessions<C> {
+    /// The newest session, whatever its state.
+    pub fn newest(&self) -> C {
+        self.0.newest().clone()
+    }
+
+    /// A session that is not known to have ended. It opens one if the newest has expired.
+    pub async fn live(&self) -> Result<C> {
+        let _turn = self.0.renewing.lock().await;
+        loop {
+            let client = self.newest();
+            match client.session().state {
+                SessionState::Expired => {
+                    let next = client.new_session().await?;
+                    *self.0.newest() = next;
+                }
+                state if state.is_terminal() => return Err(Error::SessionEnded),
+                _ => return Ok(client),
+            }
+        }
+    }
+
+    /// Runs `job`, and again on a new session each time that its session ends.
+    pub(crate) async fn outlast<T, F: Future<Output = Result<T>>>(&self, mut job: impl FnMut(C) -> F) -> Result<T> {
+        loop {
+            let client = self.live().await?;
+            match job(client.clone()).await {
+                Err(Error::SessionEnded) => until_ended(&client).await,
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+/// A call can be told of an expiry a moment before the session's state shows it.
+pub(crate) async fn until_ended(client: &impl Client) {
+    let mut session = client.session();
+    while !session.state.is_terminal() {
+        session = client.session_changed(session).await;
+    }
+}
+
+impl<C: Client> Shared<C> {
+    fn newest(&self) -> MutexGuard<'_, C> {
+        self.newest.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<C: Client> Drop for Shared<C> {
+    fn drop(&mut self) {
+        let client = self.newest();
+        let session = client.session();
+        if session.id != self.given && !session.state.is_terminal() {
+            let closing = client.clone();
+            client.spawn(async move {
+                // A close that reaches no server would leave the session's nodes until it expires.
+                if closing.connected().await.is_ok() {
+                    closing.close().await;
+                }
+            });
+        }
+    }
+}

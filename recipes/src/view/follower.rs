@@ -1,0 +1,121 @@
+//! Keeps a cache equal to the tree for the life of one session.
+//!
+//! Each node's data, and its list of children, goes round a loop: read and watch, wait, read again. A loop ends when
+//! its node is missing, and the parent's loop starts another if it comes back. That is sound because answers are
+//! handled in the order in which the server gave them.
+
+use super::cache::{CachedNode, SharedContents};
+use crate::{
+    Error, Result,
+    parts::{catch_up, is_loss},
+};
+use futures_lite::{StreamExt, future};
+use futures_util::{FutureExt, stream::FuturesUnordered};
+use std::{collections::VecDeque, convert::Infallible};
+use zksim_models::{self as zk, Client, NodePath, Read, Reply, Request, Response, Set, Watcher};
+
+/// One of the loops.
+type Interest = (Read, NodePath);
+
+pub(super) async fn follow<C: Client>(
+    client: C,
+    root: &NodePath,
+    depth: usize,
+    contents: &SharedContents,
+) -> Result<Infallible> {
+    catch_up(&client, root).await?;
+    let mut loops = Loops { root, depth, contents, running: Set::default(), due: Vec::new() };
+    loops.start(Read::GetData, root.clone());
+    contents.lock().nodes.keys().for_each(|path| loops.start(Read::GetData, path.clone()));
+    let (mut sent, mut watches) = (VecDeque::new(), FuturesUnordered::new());
+    loop {
+        if !loops.due.is_empty() {
+            client.connected().await?;
+        }
+        for (read, path) in loops.due.drain(..) {
+            sent.push_back((client.call(Request::Read { read, path: path.clone(), watch: true }), (read, path)));
+        }
+        if let Some((call, interest)) = sent.pop_front() {
+            if let Some((watcher, next)) = loops.answered(interest, call.await)? {
+                watches.push(fired(watcher, next));
+            }
+            continue;
+        }
+        if let Some(loaded) = contents.lock().loaded.take() {
+            let _ = loaded.send(());
+        }
+        let mut woken = watches.next().await;
+        while let Some(interest) = woken {
+            loops.due.push(interest.ok_or(Error::SessionEnded)?);
+            woken = future::poll_once(watches.next()).await.flatten();
+        }
+    }
+}
+
+/// Gives `next` when the watch fires, and `None` when the session ends.
+fn fired(watcher: Watcher, next: Interest) -> impl Future<Output = Option<Interest>> + Send {
+    futures_util::StreamExt::into_future(watcher).map(|(event, _)| event.and(Some(next)))
+}
+
+struct Loops<'a> {
+    root: &'a NodePath,
+    depth: usize,
+    contents: &'a SharedContents,
+    running: Set<Interest>,
+    /// The reads to send.
+    due: Vec<Interest>,
+}
+
+impl Loops<'_> {
+    fn start(&mut self, read: Read, path: NodePath) {
+        if self.running.insert((read, path.clone())) {
+            self.due.push((read, path));
+        }
+    }
+
+    /// Handles an answer. Returns the watch that it set, and the read to make when that fires.
+    fn answered(&mut self, (read, path): Interest, answer: zk::Result<Reply>) -> Result<Option<(Watcher, Interest)>> {
+        let is_root = path == *self.root;
+        let reply = match answer {
+            Ok(reply) => reply,
+            Err(error) => {
+                match error {
+                    _ if is_loss(error) => self.due.push((read, path)),
+                    zk::Error::NoAuth if is_root => return Err(error.into()),
+                    zk::Error::NoNode | zk::Error::NoAuth => self.missing(read, path),
+                    _ => return Err(error.into()),
+                }
+                return Ok(None);
+            }
+        };
+        match reply.response {
+            Response::Data(data, stat) => {
+                let level = path[self.root.len()..].split('/').filter(|segment| !segment.is_empty()).count();
+                if level < self.depth {
+                    self.start(Read::GetChildren, path.clone());
+                }
+                self.contents.lock().store(CachedNode { path: path.clone(), data, stat });
+            }
+            Response::Children(names) => names.iter().for_each(|name| self.start(Read::GetData, path.child(name))),
+            // The root came back before the watch for that was set.
+            Response::Stat(_) => {
+                self.due.push((Read::GetData, path));
+                return Ok(None);
+            }
+            _ => {}
+        }
+        let next = if read == Read::Exists { Read::GetData } else { read };
+        Ok(Some((reply.watcher.ok_or(zk::Error::MarshallingError)?, (next, path))))
+    }
+
+    fn missing(&mut self, read: Read, path: NodePath) {
+        if read == Read::GetData {
+            self.contents.lock().remove(&path);
+        }
+        if read == Read::GetData && path == *self.root {
+            self.due.push((Read::Exists, path));
+        } else {
+            self.running.swap_remove(&(read, path));
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Local views of the tree, and the recipes that publish to them. All carry on after a session expires.
+
+mod cache;
+mod config;
+mod follower;
+mod group;
+mod instance;
+mod membership;
+mod registry;
+
+pub use cache::{CacheEvent, CachedNode, TreeCache};
+pub use config::{Config, Revision, Setting, Subscription};
+pub use group::{Group, GroupEvent, GroupView};
+pub use instance::ServiceInstance;
+pub use membership::Membership;
+pub use registry::{Discovery, Registration, Registry};
