@@ -1,8 +1,12 @@
 //! Checkers judge a [`History`], one property each. They take no recipe's word for anything.
 
+mod barrier;
+mod convergence;
 mod coverage;
 mod property;
 
+pub use barrier::Barrier;
+pub use convergence::Convergence;
 pub use coverage::{Coverage, StaleCause};
 pub use property::{Property, Violation};
 

@@ -6,7 +6,9 @@ mod fault;
 mod ids;
 mod mirror;
 mod note;
+mod stage;
 mod txn;
+mod view;
 
 pub use attempts::{Attempt, Grant};
 pub use event::{Event, EventKind, Message, MessageKind, ProcessChange, Role};
@@ -14,7 +16,9 @@ pub use fault::{FaultId, FaultKind, Injected};
 pub use ids::{ClientId, EventId, NodeId, ServerId, Time};
 pub use mirror::{Mirror, MirrorNode};
 pub use note::{Access, Item, Note, Outcome, Token};
+pub use stage::Stage;
 pub use txn::{Change, Txn, TxnBody};
+pub use view::View;
 
 use crate::{Data, Map, NodePath, SessionId};
 use std::sync::OnceLock;

@@ -1,3 +1,4 @@
+use super::{Stage, View};
 use crate::NodePath;
 use std::{borrow::Cow, fmt};
 
@@ -84,6 +85,14 @@ pub enum Note {
     Taking,
     /// Its take returned, with an item or without.
     Took(Option<Item>),
+    /// It comes to a barrier, for the first time or again.
+    Arrives(Stage),
+    /// The barrier lets it through.
+    Passes(Stage),
+    /// Its wait at the barrier ended without passing.
+    Withdraws(Stage),
+    /// With the run settled, this is what its cache, subscription or registration tells it.
+    Believes(Box<View>),
     /// This node is meant to be there when the run ends, so it is no orphan.
     Claims(NodePath),
     /// A named condition that a campaign should reach at least once was, or was not, met.
@@ -111,6 +120,10 @@ impl fmt::Display for Note {
             Self::Taking => f.write_str("asks for an item"),
             Self::Took(Some(item)) => write!(f, "takes {item}"),
             Self::Took(None) => f.write_str("gets no item"),
+            Self::Arrives(stage) => write!(f, "comes to {stage}"),
+            Self::Passes(stage) => write!(f, "passes {stage}"),
+            Self::Withdraws(stage) => write!(f, "stops waiting at {stage}"),
+            Self::Believes(view) => view.fmt(f),
             Self::Claims(path) => write!(f, "keeps {path}"),
             Self::Sometimes(name, true) => write!(f, "reaches \"{name}\""),
             Self::Sometimes(name, false) => write!(f, "misses \"{name}\""),

@@ -1,0 +1,74 @@
+//! Every view equals the tree, once things have settled.
+
+use super::{Checker, Coverage, Property, Violation};
+use crate::{
+    NodePath,
+    history::{Change, EventKind, History, Item, Mirror, Note, View},
+};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Checks each [`Note::Believes`] against the tree as it was committed at that moment.
+///
+/// A view may lag while things change, so a workload notes its views only once the run has settled.
+#[derive(Clone, Copy, Debug)]
+pub struct Convergence;
+
+impl Checker for Convergence {
+    fn property(&self) -> Property {
+        Property::Convergence
+    }
+
+    fn check(&self, history: &History, _: &mut Coverage) -> Result<(), Violation> {
+        let mut tree = Mirror::initial(history);
+        for (id, event) in history.iter() {
+            match &event.kind {
+                EventKind::Commit(txn) => tree.apply(id, txn),
+                EventKind::Note { client, note: Note::Believes(view), .. } => {
+                    let Some((path, difference)) = difference(view, &tree) else { continue };
+                    let touches = |change: &Change| Some(change.path()) == path.as_ref();
+                    let writes = history.commits().filter(|(at, txn)| *at < id && txn.changes().iter().any(touches));
+                    let summary = format!("all is at rest, yet {client} {difference}");
+                    let last_write = writes.last().map(|(at, _)| at);
+                    return Err(Violation::new(Property::Convergence, id, summary).because(last_write));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One way in which `view` is wrong, and the node concerned if that is known.
+fn difference(view: &View, tree: &Mirror) -> Option<(Option<NodePath>, String)> {
+    let items_in = |root: &str| -> BTreeMap<Item, &NodePath> {
+        let nodes = tree.nodes.iter().filter(|(path, _)| path.is_within(root));
+        nodes.filter_map(|(path, node)| Some((Item::find(&node.data)?, path))).collect()
+    };
+    match view {
+        View::Nodes { root, nodes } => {
+            let seen: BTreeMap<_, _> = nodes.iter().map(|(path, data)| (path, data)).collect();
+            let mut paths =
+                tree.nodes.keys().filter(|path| path.is_within(root) && *path != root).chain(seen.keys().copied());
+            paths.find_map(|path| {
+                let words = match (seen.get(path), tree.nodes.get(path)) {
+                    (Some(&data), Some(node)) if **data == *node.data => return None,
+                    (Some(data), Some(node)) => format!("sees {data:?} in {path}, which holds {:?}", node.data),
+                    (Some(_), None) => format!("sees {path}, which does not exist"),
+                    (None, _) => format!("does not see {path}"),
+                };
+                Some((Some(path.clone()), words))
+            })
+        }
+        View::Items { root, items } => {
+            let (held, seen) = (items_in(root), BTreeSet::from_iter(items));
+            let missed = held.iter().find(|(item, _)| !seen.contains(item));
+            let missed = missed.map(|(item, &path)| (Some(path.clone()), format!("does not see {item} in {path}")));
+            let gone = seen.iter().find(|item| !held.contains_key(item));
+            missed.or(gone.map(|item| (None, format!("still sees {item}, which is gone"))))
+        }
+        View::Listed(item) => (!items_in("/").contains_key(item)).then(|| (None, format!("{view}, and it is not"))),
+        View::Unlisted(item) => {
+            items_in("/").get(item).map(|&path| (Some(path.clone()), format!("{view}, and {path} holds it")))
+        }
+    }
+}
