@@ -3,6 +3,8 @@
 //! Those that need Java or Python are ignored by default: `cargo test --test conformance -- --include-ignored`.
 
 mod differential;
+mod mixed_fleet;
 mod raw;
 mod real_client;
+mod real_recipes;
 mod zookeeper;
