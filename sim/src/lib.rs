@@ -1,4 +1,30 @@
-//! A deterministic simulated ZooKeeper ensemble with faults.
+//! A simulated ZooKeeper ensemble.
+//!
+//! The [`World`] is pure. Its servers, links and client connections are state machines: given a message or a timer
+//! and an integer time, they change state and send messages. They do no I/O, read no clock and iterate no randomly
+//! keyed table, so one seed gives one trace. Drivers hold no ZooKeeper logic; [`RunConfig::run`] drives client code
+//! on either [`Engine`].
 
+mod client;
+mod config;
+mod engine;
+mod fault;
+mod invariants;
+mod net;
 pub mod protocol;
+mod random;
+mod recorder;
+mod server;
+mod tree;
 pub mod wire;
+mod world;
+
+pub use client::SimClient;
+pub use config::{ClusterConfig, ConfigError, MAX_SERVERS, Placement, Preset};
+pub use engine::*;
+pub use fault::{Action, ClientPick, Direction, Fault, FaultPlan, Moment, ServerPick, Trigger, WriteKind};
+pub use net::LinkId;
+pub use random::{Rng, Stream};
+pub use recorder::Recording;
+pub use server::ServerStatus;
+pub use world::World;

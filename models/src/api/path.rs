@@ -1,5 +1,9 @@
 use ecow::EcoString;
-use std::{borrow::Borrow, fmt, ops::Deref};
+use std::{
+    borrow::Borrow,
+    fmt::{self, Write},
+    ops::Deref,
+};
 
 /// A node's path, cheap to clone. It may be illegal, since a server must answer those too; see [`validate_path`].
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -8,7 +12,7 @@ pub struct NodePath(EcoString);
 impl NodePath {
     /// All before the last `/`. The root is its own parent.
     pub fn parent(&self) -> &str {
-        match self.rfind('/') {
+        match self.bytes().rposition(|byte| byte == b'/') {
             Some(0) | None => "/",
             Some(slash) => &self[..slash],
         }
@@ -26,6 +30,19 @@ impl NodePath {
         path.push('/');
         path.push_str(name);
         Self(path)
+    }
+
+    /// This path with a sequential node's counter appended.
+    pub fn numbered(&self, counter: i32) -> Self {
+        let mut path = EcoString::with_capacity(self.len() + 11);
+        path.push_str(self);
+        write!(path, "{counter:010}").expect("a string takes any text");
+        Self(path)
+    }
+
+    /// The paths above this one, from its parent up to the root.
+    pub fn ancestors(&self) -> impl Iterator<Item = &str> {
+        self.rmatch_indices('/').map(|(slash, _)| &self[..slash.max(1)]).filter(|ancestor| ancestor.len() < self.len())
     }
 
     /// Whether this is `ancestor` or lies below it.

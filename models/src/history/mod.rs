@@ -9,6 +9,7 @@ mod note;
 mod stage;
 mod txn;
 mod view;
+mod words;
 
 pub use attempts::{Attempt, Grant};
 pub use event::{Event, EventKind, Message, MessageKind, ProcessChange, Role};
@@ -38,6 +39,8 @@ pub struct History {
     pub ending: Ending,
     /// The watches that servers still had for connected sessions when the run stopped.
     pub watches_left: Vec<(ClientId, NodePath)>,
+    /// The positions in the fault plan of the faults that never took effect.
+    pub idle_faults: Vec<usize>,
     /// What the clients and servers sent once the workload had started.
     pub traffic: Traffic,
     /// A digest of the run, the same with and without detail.
@@ -70,8 +73,6 @@ pub struct Waiting {
     pub client: ClientId,
     /// The nodes that it watches.
     pub watches: Vec<NodePath>,
-    /// The last request that it made, in words.
-    pub last_request: Option<String>,
     /// Whether it was still making requests.
     pub busy: bool,
 }
@@ -96,7 +97,7 @@ impl History {
     }
 
     /// The committed transactions, in order.
-    pub fn commits(&self) -> impl Iterator<Item = (EventId, &Txn)> {
+    pub fn commits(&self) -> impl DoubleEndedIterator<Item = (EventId, &Txn)> {
         self.iter().filter_map(|(id, event)| match &event.kind {
             EventKind::Commit(txn) => Some((id, &**txn)),
             _ => None,
@@ -132,7 +133,7 @@ impl History {
 
     /// The commit that ended each session that has ended.
     pub fn session_ends(&self) -> Map<SessionId, EventId> {
-        self.commits().filter(|(_, txn)| txn.ends_session()).map(|(id, txn)| (txn.session, id)).collect()
+        self.commits().rev().filter(|(_, txn)| txn.ends_session()).map(|(id, txn)| (txn.session, id)).collect()
     }
 
     /// Every attempt to take the lock, in the order in which they began.

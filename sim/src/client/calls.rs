@@ -1,0 +1,193 @@
+//! A session's requests, from the call to the moment when its task collects the result.
+
+use super::watches::{Interest, WatcherId, Watches};
+use crate::{Moment, invariants::SessionMonitor, wire, world::Env};
+use slotmap::SlotMap;
+use std::{
+    collections::VecDeque,
+    task::{Poll, Waker},
+};
+use zksim_models::{
+    Error, NodePath, Op, Request, Response, Result, SessionId, Xid, Zxid,
+    history::{ClientId, EventKind},
+};
+
+slotmap::new_key_type! {
+    pub(crate) struct CallId;
+}
+
+#[derive(Debug, Default)]
+struct Slot {
+    result: Option<Result<Response>>,
+    waker: Option<Waker>,
+}
+
+#[derive(Debug)]
+struct Unanswered {
+    xid: Xid,
+    call: CallId,
+    is_write: bool,
+    watch: Option<(WatcherId, NodePath, Interest)>,
+}
+
+#[derive(Debug)]
+pub(super) struct Calls {
+    client: ClientId,
+    pub next_xid: Xid,
+    pub monitor: SessionMonitor,
+    slots: SlotMap<CallId, Slot>,
+    unanswered: VecDeque<Unanswered>,
+    /// Logins are answered out of turn, and sent again on every connection.
+    logins: Vec<CallId>,
+    pub logins_answered: usize,
+}
+
+impl Calls {
+    pub fn new(client: ClientId) -> Self {
+        Self {
+            client,
+            next_xid: Xid(1),
+            monitor: SessionMonitor::default(),
+            slots: SlotMap::with_capacity_and_key(3),
+            unanswered: VecDeque::new(),
+            logins: Vec::new(),
+            logins_answered: 0,
+        }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.unanswered.is_empty()
+    }
+
+    #[inline]
+    pub fn begin(
+        &mut self,
+        session: SessionId,
+        request: &Request,
+        watches: &mut Watches,
+        env: &mut Env,
+    ) -> (Xid, CallId, Option<WatcherId>) {
+        let (client, call) = (self.client, self.slots.insert(Slot::default()));
+        let recorder = &mut env.recorder;
+        recorder.digest(request);
+        if let Request::Auth { .. } = request {
+            self.logins.push(call);
+            return (Xid::AUTH, call, None);
+        }
+        let xid = self.next_xid;
+        self.next_xid.0 += 1;
+        recorder.traffic.requests += 1;
+        recorder.detail(env.net.now, || EventKind::Call { client, session, xid, request: Box::new(request.clone()) });
+        if recorder.awaited != 0 {
+            let has = |test: fn(&Op) -> bool| request.ops().iter().any(test);
+            recorder.moment(Moment::Step, client);
+            recorder.moment(if request.is_write() { Moment::WriteSent } else { Moment::ReadSent }, client);
+            if has(|op| matches!(op, Op::Create { .. })) {
+                recorder.moment(Moment::CreateSent, client);
+            }
+            if has(|op| matches!(op, Op::Delete { .. })) {
+                recorder.moment(Moment::DeleteSent, client);
+            }
+        }
+        let watch = Interest::of(request).map(|(path, interest)| (watches.expect(path), path.clone(), interest));
+        let watcher = watch.as_ref().map(|(id, ..)| *id);
+        self.unanswered.push_back(Unanswered { xid, call, is_write: request.is_write(), watch });
+        (xid, call, watcher)
+    }
+
+    #[inline]
+    pub fn answered(
+        &mut self,
+        session: SessionId,
+        xid: Xid,
+        zxid: Zxid,
+        result: Result<Response>,
+        watches: &mut Watches,
+        env: &mut Env,
+    ) {
+        let head = self.unanswered.pop_front();
+        let is_write = head.as_ref().is_some_and(|head| head.is_write);
+        let recorder = &mut env.recorder;
+        recorder.uphold(env.net.now, self.monitor.reply(xid, head.as_ref().map(|head| head.xid), zxid, is_write));
+        recorder.traffic.reply_bytes += wire::reply_size(&result) as u64;
+        let Some(head) = head else { return };
+        if recorder.awaited != 0 {
+            let moment = match (is_write, &head.watch) {
+                (true, _) => Moment::WriteAnswered,
+                (false, None) => Moment::ReadAnswered,
+                (false, Some(_)) => Moment::WatchSet,
+            };
+            recorder.moment(Moment::Step, self.client);
+            recorder.moment(moment, self.client);
+        }
+        self.finish(session, head, result, watches, env);
+    }
+
+    #[inline]
+    fn finish(
+        &mut self,
+        session: SessionId,
+        request: Unanswered,
+        result: Result<Response>,
+        watches: &mut Watches,
+        env: &mut Env,
+    ) {
+        let (client, xid) = (self.client, request.xid);
+        env.recorder.detail(env.net.now, || EventKind::Return {
+            client,
+            session,
+            xid,
+            result: Box::new(result.clone()),
+        });
+        if let Some((watcher, path, interest)) = request.watch {
+            let set = result
+                .as_ref()
+                .ok()
+                .map(|response| if *response == Response::Missing { Interest::Exist } else { interest });
+            watches.answered(watcher, &path, set);
+        }
+        self.resolve(request.call, result, env);
+    }
+
+    #[inline]
+    fn resolve(&mut self, call: CallId, result: Result<Response>, env: &mut Env) {
+        if let Some(slot) = self.slots.get_mut(call).filter(|slot| slot.result.is_none()) {
+            slot.result = Some(result);
+            env.wake(slot.waker.take());
+        }
+    }
+
+    pub fn login_answered(&mut self, result: Result<Response>, env: &mut Env) {
+        self.logins_answered += 1;
+        self.resolve(self.logins[self.logins_answered - 1], result, env);
+    }
+
+    pub fn fail_all(&mut self, session: SessionId, error: Error, watches: &mut Watches, env: &mut Env) {
+        while let Some(request) = self.unanswered.pop_front() {
+            self.finish(session, request, Err(error), watches, env);
+        }
+    }
+
+    pub fn fail_logins(&mut self, env: &mut Env) {
+        for call in std::mem::take(&mut self.logins) {
+            self.resolve(call, Err(Error::SessionExpired), env);
+        }
+    }
+
+    #[inline]
+    pub fn poll(&mut self, call: CallId, waker: &Waker) -> Poll<Result<Response>> {
+        let slot = &mut self.slots[call];
+        let Some(result) = slot.result.take() else {
+            if !slot.waker.as_ref().is_some_and(|known| known.will_wake(waker)) {
+                slot.waker = Some(waker.clone());
+            }
+            return Poll::Pending;
+        };
+        self.slots.remove(call);
+        Poll::Ready(result)
+    }
+
+    pub fn abandon(&mut self, call: CallId) {
+        self.slots.remove(call);
+    }
+}

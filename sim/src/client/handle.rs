@@ -1,0 +1,273 @@
+//! The simulated [`Client`], and the futures that it hands out.
+
+use super::{ConnectionId, calls::CallId, connection::Connection, watches::WatcherId};
+use crate::engine::{Core, Shared};
+use futures_lite::{Stream, ready};
+use rand::Rng;
+use std::{
+    fmt,
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Poll},
+    time::Duration,
+};
+use zksim_models::{
+    Client, Error, Reply, Request, Result, Session, WatchedEvent, Watcher,
+    history::{ClientId, ServerId, Time},
+};
+
+/// How long a call that the client itself refuses takes, so that a loop which retries it lets time pass.
+const REFUSAL_TIME: Duration = Duration::from_millis(1);
+
+/// A session on a simulated ensemble.
+#[derive(Clone)]
+pub struct SimClient {
+    pub(crate) shared: Arc<Shared>,
+    connection: ConnectionId,
+    process: ClientId,
+}
+
+impl SimClient {
+    pub(crate) fn new(shared: Arc<Shared>, process: ClientId, connection: ConnectionId) -> Self {
+        Self { shared, connection, process }
+    }
+
+    /// The process that this session belongs to.
+    pub fn process(&self) -> ClientId {
+        self.process
+    }
+
+    /// The server that it is connected to, or is about to try.
+    pub fn server(&self) -> ServerId {
+        self.shared.lock().world.clients[self.connection].server()
+    }
+
+    /// Acts on the run, unless this handle's process has died.
+    pub(crate) fn if_alive<T>(&self, act: impl FnOnce(&mut Core) -> T) -> Option<T> {
+        let mut core = self.shared.lock();
+        (!core.world.clients[self.connection].is_dead).then(|| act(&mut core))
+    }
+
+    fn with_connection<T>(&self, act: impl FnOnce(&mut Connection) -> T) -> T {
+        act(&mut self.shared.lock().world.clients.connections[self.connection.0])
+    }
+
+    /// Starts a process that first tries a server that `prefer` accepts, and waits for its session.
+    pub(crate) fn new_process<P: Fn(ServerId) -> bool>(
+        shared: &Arc<Shared>,
+        prefer: P,
+    ) -> impl Future<Output = Self> + use<P> {
+        let world = &mut shared.lock().world;
+        let process = world.clients.add_process(prefer, &mut world.env);
+        let client = Self::new(shared.clone(), process, world.clients.processes[process.index()].newest);
+        async move {
+            // Only a crash ends a session that has not begun, and every later call says so.
+            _ = client.connected().await;
+            client
+        }
+    }
+
+    /// Waits for a connection that has just been opened to get its session.
+    async fn established(self) -> Result<Self> {
+        self.connected().await?;
+        Ok(self)
+    }
+
+    fn timer(&self, duration: Duration) -> Sleep {
+        let mut core = self.shared.lock();
+        let now = core.world.now();
+        let process = &mut core.world.clients.processes[self.process.index()];
+        process.sleeps_begun += 1;
+        let until = process.clock.read(now) + duration.max(Duration::from_micros(1));
+        Sleep { client: self.clone(), key: (until, process.sleeps_begun), is_waiting: false }
+    }
+}
+
+impl fmt::Debug for SimClient {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SimClient({})", self.process)
+    }
+}
+
+impl Client for SimClient {
+    #[inline]
+    fn call(&self, request: Request) -> impl Future<Output = Result<Reply>> + Send + 'static + use<> {
+        self.shared.count_activity();
+        let submitted = request.validate().map_err(|_| Error::BadArguments).and_then(|()| {
+            let world = &mut self.shared.lock().world;
+            if world.clients[self.connection].is_over() {
+                return Err(Error::SessionExpired);
+            }
+            world.clients.processes[self.process.index()].asked_at = world.env.now();
+            Ok(world
+                .clients
+                .with(self.connection, &mut world.env, |connection, local| connection.submit(request, local)))
+        });
+        match submitted {
+            Ok((call, watcher)) => {
+                let events = watcher.map(|id| Events { client: self.clone(), id });
+                Call::Sent { client: self.clone(), call: Some(call), events }
+            }
+            Err(error) => Call::Refused(error, self.timer(REFUSAL_TIME)),
+        }
+    }
+
+    fn session(&self) -> Session {
+        self.shared.count_activity();
+        self.with_connection(|connection| connection.session)
+    }
+
+    fn session_changed(&self, seen: Session) -> impl Future<Output = Session> + Send + 'static + use<> {
+        SessionChange { client: self.clone(), seen, waiter: None }
+    }
+
+    fn new_session(&self) -> impl Future<Output = Result<Self>> + Send + 'static + use<> {
+        let opened = self.if_alive(|core| core.world.clients.connect(self.process, |_| true, &mut core.world.env));
+        Self { connection: opened.unwrap_or(self.connection), ..self.clone() }.established()
+    }
+
+    fn close(&self) -> impl Future<Output = ()> + Send + 'static + use<> {
+        let closing = self.call(Request::CloseSession);
+        // Whatever the answer, the session is over for this client.
+        async { _ = closing.await }
+    }
+
+    fn now(&self) -> Duration {
+        self.shared.count_activity();
+        let world = &self.shared.lock().world;
+        world.clients.processes[self.process.index()].clock.read(world.now()) - Time(0)
+    }
+
+    fn sleep(&self, duration: Duration) -> impl Future<Output = ()> + Send + 'static + use<> {
+        self.timer(duration)
+    }
+
+    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        // A task that is not taken must be dropped outside the lock, since its drop may call the client.
+        let mut task = Some(task);
+        self.if_alive(|core| task.take().map(|task| core.spawn(self.process, Box::pin(task))));
+    }
+
+    fn random(&self) -> u64 {
+        self.shared.lock().world.clients.processes[self.process.index()].workload_rng.next_u64()
+    }
+}
+
+enum Call {
+    Sent { client: SimClient, call: Option<CallId>, events: Option<Events> },
+    Refused(Error, Sleep),
+}
+
+impl Future for Call {
+    type Output = Result<Reply>;
+
+    #[inline]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<Reply>> {
+        match &mut *self {
+            Self::Sent { client, call, events } => {
+                let id = call.expect("a finished call is not polled");
+                let result = ready!(client.with_connection(|connection| connection.calls.poll(id, cx.waker())));
+                *call = None;
+                Poll::Ready(result.map(|response| Reply { response, watcher: events.take().map(Watcher::new) }))
+            }
+            Self::Refused(error, pause) => Pin::new(pause).poll(cx).map(|()| Err(*error)),
+        }
+    }
+}
+
+impl Drop for Call {
+    #[inline]
+    fn drop(&mut self) {
+        if let Self::Sent { client, call: Some(call), .. } = self {
+            client.with_connection(|connection| connection.calls.abandon(*call));
+        }
+    }
+}
+
+struct Events {
+    client: SimClient,
+    id: WatcherId,
+}
+
+impl Stream for Events {
+    type Item = WatchedEvent;
+
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<WatchedEvent>> {
+        self.client.shared.count_activity();
+        self.client.with_connection(|open| open.watches.poll(self.id, open.session.state.is_terminal(), cx.waker()))
+    }
+}
+
+impl Drop for Events {
+    fn drop(&mut self) {
+        self.client.if_alive(|core| {
+            core.world.clients.with(self.client.connection, &mut core.world.env, |connection, local| {
+                connection.watches.drop_watcher(self.id);
+                connection.send_removals(local);
+            });
+        });
+    }
+}
+
+struct Sleep {
+    client: SimClient,
+    key: (Time, u64),
+    is_waiting: bool,
+}
+
+impl Future for Sleep {
+    type Output = ();
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        let Self { client, key, is_waiting } = self.get_mut();
+        let is_due = client.if_alive(|core| {
+            let env = &mut core.world.env;
+            let process = &mut core.world.clients.processes[client.process.index()];
+            *is_waiting = process.clock.read(env.now()) < key.0;
+            if *is_waiting {
+                process.sleepers.insert(*key, cx.waker().clone());
+                process.alarm.set(process.clock.when(key.0), &mut env.net.agenda);
+            }
+            !*is_waiting
+        });
+        if is_due == Some(true) { Poll::Ready(()) } else { Poll::Pending }
+    }
+}
+
+impl Drop for Sleep {
+    fn drop(&mut self) {
+        if self.is_waiting {
+            self.client.shared.lock().world.clients.processes[self.client.process.index()].sleepers.remove(&self.key);
+        }
+    }
+}
+
+struct SessionChange {
+    client: SimClient,
+    seen: Session,
+    waiter: Option<usize>,
+}
+
+impl Future for SessionChange {
+    type Output = Session;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Session> {
+        let Self { client, seen, waiter } = self.get_mut();
+        client.with_connection(|connection| {
+            if connection.session != *seen {
+                return Poll::Ready(connection.session);
+            }
+            let waiter = *waiter.get_or_insert_with(|| connection.session_waiters.insert(None));
+            connection.session_waiters[waiter] = Some(cx.waker().clone());
+            Poll::Pending
+        })
+    }
+}
+
+impl Drop for SessionChange {
+    fn drop(&mut self) {
+        if let Some(waiter) = self.waiter {
+            self.client.with_connection(|connection| connection.session_waiters.remove(waiter));
+        }
+    }
+}

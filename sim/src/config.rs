@@ -1,0 +1,154 @@
+//! The shape and timing of a simulated ensemble.
+
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+use zksim_models::validate_path;
+
+/// The most servers that an ensemble can have.
+pub const MAX_SERVERS: usize = 7;
+
+/// A simulated ensemble and its network. The default is three servers with ZooKeeper's sample settings, on a LAN.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ClusterConfig {
+    /// 1, 3, 5 or 7.
+    pub servers: usize,
+    /// ZooKeeper's `tickTime`.
+    #[serde(with = "humantime_serde")]
+    pub tick: Duration,
+    /// ZooKeeper's `initLimit`: the ticks that a follower may take to join its leader.
+    pub init_limit: u32,
+    /// ZooKeeper's `syncLimit`: the ticks of silence after which leader and follower part.
+    pub sync_limit: u32,
+    /// The session timeout that clients ask for. Servers clamp it to 2 to 20 ticks.
+    #[serde(with = "humantime_serde")]
+    pub session_timeout: Duration,
+    /// The least time that a message takes.
+    #[serde(with = "humantime_serde")]
+    pub min_latency: Duration,
+    /// The most time that a message takes, before skew and hiccups.
+    #[serde(with = "humantime_serde")]
+    pub max_latency: Duration,
+    /// About one link in three is slower than the rest by a factor of up to this. 1 makes all alike.
+    pub skew: u32,
+    /// The share of messages that take up to 32 times as long as usual.
+    pub hiccup_percent: u32,
+    /// How long a log write takes to reach the disk.
+    #[serde(with = "humantime_serde")]
+    pub fsync: Duration,
+    /// How many transactions a leader keeps for DIFF. A follower that is further behind gets a snapshot.
+    pub diff_window: usize,
+    /// How often the leader reaps container and TTL nodes.
+    #[serde(with = "humantime_serde")]
+    pub reap_interval: Duration,
+    /// Which servers clients try first.
+    pub placement: Placement,
+    /// Nodes that exist from the start.
+    pub presets: Vec<Preset>,
+}
+
+/// Which servers clients try first. They fail over to any.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Placement {
+    /// One at random, as real clients do.
+    Anywhere,
+    /// A follower, if there is one.
+    Followers,
+}
+
+/// A persistent node that exists from the start, with counters as a long life would have left them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Preset {
+    /// Where. Missing parents are made too.
+    pub path: String,
+    /// Its data.
+    #[serde(default)]
+    pub data: String,
+    /// The counter that its next sequential child gets.
+    #[serde(default)]
+    pub sequence: i32,
+    /// Its data version.
+    #[serde(default)]
+    pub version: i32,
+}
+
+/// A setting that cannot be.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{key}` {problem}")]
+pub struct ConfigError {
+    /// The setting's name.
+    pub key: &'static str,
+    /// What is wrong with it, as the rest of a sentence.
+    pub problem: String,
+}
+
+impl ConfigError {
+    /// An error about `key` unless `holds`.
+    pub fn unless(holds: bool, key: &'static str, problem: &str) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self { key, problem: problem.into() }) }
+    }
+}
+
+impl Default for ClusterConfig {
+    fn default() -> Self {
+        Self {
+            servers: 3,
+            tick: Duration::from_secs(2),
+            init_limit: 10,
+            sync_limit: 5,
+            session_timeout: Duration::from_secs(10),
+            min_latency: Duration::from_micros(100),
+            max_latency: Duration::from_micros(500),
+            skew: 1,
+            hiccup_percent: 0,
+            fsync: Duration::from_micros(200),
+            diff_window: 500,
+            reap_interval: Duration::from_secs(60),
+            placement: Placement::Anywhere,
+            presets: Vec::new(),
+        }
+    }
+}
+
+impl ClusterConfig {
+    /// Checks that an ensemble with these settings can work.
+    pub fn validate(&self) -> Result<(), ConfigError> {
+        let require = ConfigError::unless;
+        let (milli, hour) = (Duration::from_millis(1), Duration::from_secs(3600));
+        require(matches!(self.servers, 1 | 3 | 5 | 7), "servers", "must be 1, 3, 5 or 7")?;
+        require((10 * milli..=hour / 60).contains(&self.tick), "tick", "must be from 10ms to 1m")?;
+        require((1..=100).contains(&self.init_limit), "init_limit", "must be from 1 to 100")?;
+        require((1..=100).contains(&self.sync_limit), "sync_limit", "must be from 1 to 100")?;
+        require((milli..=hour).contains(&self.session_timeout), "session_timeout", "must be from 1ms to 1h")?;
+        require(self.min_latency <= self.max_latency, "min_latency", "must not exceed `max_latency`")?;
+        require(self.max_latency <= self.tick / 4, "max_latency", "must be at most a quarter of `tick`")?;
+        require((1..=100).contains(&self.skew), "skew", "must be from 1 to 100")?;
+        require(self.hiccup_percent <= 100, "hiccup_percent", "must be at most 100")?;
+        require(self.fsync <= self.tick / 4, "fsync", "must be at most a quarter of `tick`")?;
+        require((milli..=24 * hour).contains(&self.reap_interval), "reap_interval", "must be from 1ms to 24h")?;
+        for Preset { path, sequence, .. } in &self.presets {
+            validate_path(path).map_err(|why| ConfigError { key: "path", problem: format!("is illegal: {why}") })?;
+            require(*sequence >= 0, "sequence", "must not be negative")?;
+        }
+        Ok(())
+    }
+
+    /// The timeout that a server grants to a client that asks for `asked`.
+    pub fn negotiate(&self, asked: Duration) -> Duration {
+        asked.clamp(2 * self.tick, 20 * self.tick)
+    }
+
+    pub(crate) fn quorum(&self) -> usize {
+        self.servers / 2 + 1
+    }
+
+    pub(crate) fn init_timeout(&self) -> Duration {
+        self.init_limit * self.tick
+    }
+
+    pub(crate) fn sync_timeout(&self) -> Duration {
+        self.sync_limit * self.tick
+    }
+}

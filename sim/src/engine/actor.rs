@@ -1,0 +1,175 @@
+//! What a workload's code can do besides calling ZooKeeper.
+
+use super::{Cluster, Shared};
+use crate::SimClient;
+use std::{
+    borrow::Cow,
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Poll},
+    time::Duration,
+};
+use zksim_models::{
+    Client,
+    check::Property,
+    history::{ClientId, Note},
+};
+
+/// An error that an actor gives up with. It fails the run as `no-unexpected-error`.
+pub type ActorError = Box<dyn std::error::Error>;
+
+/// One client process, as its workload sees it.
+#[derive(Clone, Debug)]
+pub struct Actor {
+    zk: SimClient,
+    clients: usize,
+    restarts: u32,
+}
+
+impl Actor {
+    pub(super) fn new(shared: &Arc<Shared>, client: ClientId) -> Self {
+        let core = shared.lock_quietly();
+        let zk = SimClient::new(shared.clone(), client, core.world.clients.processes[client.index()].newest);
+        Self { zk, clients: core.director.clients(), restarts: core.director.restarts(client) }
+    }
+
+    pub(super) fn done(&self, result: Result<(), ActorError>) {
+        match result {
+            Ok(()) => _ = self.zk.if_alive(|core| core.director.part_done(self.id(), &mut core.world)),
+            Err(error) => self.fail(Property::NoUnexpectedError, format!("{} gave up: {error}", self.id())),
+        }
+    }
+
+    /// The session that the process started with.
+    pub fn zk(&self) -> &SimClient {
+        &self.zk
+    }
+
+    /// The latest session that the process has opened, by whatever code.
+    pub fn newest_session(&self) -> SimClient {
+        let newest = self.zk.shared.lock().world.clients.processes[self.id().index()].newest;
+        SimClient::new(self.zk.shared.clone(), self.id(), newest)
+    }
+
+    /// Which client this is.
+    pub fn id(&self) -> ClientId {
+        self.zk.process()
+    }
+
+    /// How many clients run the workload.
+    pub fn clients(&self) -> usize {
+        self.clients
+    }
+
+    /// How often this client has been restarted after a crash.
+    pub fn restarts(&self) -> u32 {
+        self.restarts
+    }
+
+    /// The means to inject faults by hand, and to look at the ensemble.
+    pub fn cluster(&self) -> Cluster {
+        Cluster::new(self.clone())
+    }
+
+    /// A seeded number below `bound`, or 0 if `bound` is 0.
+    pub fn random_below(&self, bound: u64) -> u64 {
+        ((u128::from(self.zk.random()) * u128::from(bound)) >> 64) as u64
+    }
+
+    /// Writes to the history, for checkers and the story. It counts as progress.
+    pub fn note(&self, note: Note) {
+        self.zk.if_alive(|core| {
+            core.director.progress(core.world.now(), &core.world);
+            core.world.clients.note(self.id(), note, &mut core.world.env);
+        });
+    }
+
+    /// Adds a line to the story. The words follow the client's name. It counts as progress.
+    pub fn say(&self, words: impl Into<String>) {
+        self.note(Note::Says(words.into()));
+    }
+
+    /// Says that the workload is getting on, so that a long one is not taken for a hang.
+    pub fn progress(&self) {
+        self.zk.if_alive(|core| core.director.progress(core.world.now(), &core.world));
+    }
+
+    /// Waits on the process's clock. Unlike a recipe's own sleep, this is never taken for a hang.
+    pub async fn sleep(&self, duration: Duration) {
+        self.zk.if_alive(|core| core.director.progress(core.world.now() + duration, &core.world));
+        self.zk.sleep(duration).await;
+    }
+
+    /// Sleeps for a seeded time up to `limit`.
+    pub async fn sleep_up_to(&self, limit: Duration) {
+        self.sleep(Duration::from_micros(self.random_below(limit.as_micros() as u64))).await;
+    }
+
+    /// Waits until every client has finished or waits here too, the fault plan is over, and all is at rest: the
+    /// replicas agree, dead clients' sessions have expired, and no request, event or timer is pending.
+    ///
+    /// If a background task polls for ever, this returns when the run's patience is used up.
+    pub fn settled(&self) -> impl Future<Output = ()> + Unpin + use<> {
+        let seen = self.zk.shared.lock().director.settlings;
+        Settled { zk: self.zk.clone(), seen, ticket: None }
+    }
+
+    /// Fails the run, and ends it at this instant.
+    pub fn fail(&self, property: Property, summary: impl Into<String>) {
+        let summary = summary.into();
+        self.zk.if_alive(|core| core.world.env.recorder.broken(core.world.env.net.now, property, summary));
+    }
+
+    /// Fails the run, with the property `name`, unless `holds`.
+    pub fn always(&self, name: &str, holds: bool) {
+        if !holds {
+            self.fail(Property::Named(name.into()), format!("{} found that \"{name}\" does not hold", self.id()));
+        }
+    }
+
+    /// Waits until the run has [settled](Actor::settled), and then fails it unless `holds`.
+    pub async fn eventually(&self, name: &str, holds: impl AsyncFnOnce() -> bool) {
+        self.settled().await;
+        if !holds().await {
+            let summary = format!("all was healed and at rest, yet {} found that \"{name}\" does not hold", self.id());
+            self.fail(Property::Named(name.into()), summary);
+        }
+    }
+
+    /// Counts a condition that a campaign should meet at least once. One that it never meets is reported.
+    pub fn sometimes(&self, name: impl Into<Cow<'static, str>>, is_met: bool) {
+        let note = Note::Sometimes(name.into(), is_met);
+        self.zk.if_alive(|core| core.world.clients.note(self.id(), note, &mut core.world.env));
+    }
+}
+
+struct Settled {
+    zk: SimClient,
+    seen: u64,
+    ticket: Option<u64>,
+}
+
+impl Future for Settled {
+    type Output = ();
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        let Self { zk, seen, ticket } = self.get_mut();
+        let has_settled = zk.if_alive(|core| {
+            let has_settled = core.director.settlings > *seen;
+            let next = (!has_settled).then(|| core.director.await_settling(zk.process(), cx.waker(), &mut core.world));
+            if let Some(previous) = std::mem::replace(ticket, next) {
+                core.director.stop_settling(zk.process(), previous, &mut core.world);
+            }
+            has_settled
+        });
+        if has_settled == Some(true) { Poll::Ready(()) } else { Poll::Pending }
+    }
+}
+
+impl Drop for Settled {
+    fn drop(&mut self) {
+        if let Some(ticket) = self.ticket {
+            self.zk.if_alive(|core| core.director.stop_settling(self.zk.process(), ticket, &mut core.world));
+        }
+    }
+}

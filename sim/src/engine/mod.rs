@@ -1,0 +1,151 @@
+//! Runs client code against the world. The engines differ only in who polls the tasks and keeps the clock.
+
+mod actor;
+mod builtin;
+mod cluster;
+mod director;
+mod observer;
+#[cfg(madsim)]
+mod on_madsim;
+mod shared;
+mod task;
+
+pub use actor::{Actor, ActorError};
+pub use cluster::{ActiveFault, Cluster};
+pub use observer::{Observer, Pulse};
+pub(crate) use shared::{Core, Shared};
+
+use crate::{ClusterConfig, ConfigError, FaultPlan};
+use futures_lite::future::BoxedLocal;
+use serde::{Deserialize, Serialize};
+use std::{rc::Rc, time::Duration};
+use zksim_models::history::History;
+
+/// The most client processes in one run.
+pub const MAX_CLIENTS: usize = 100_000;
+/// The most faults in one plan.
+pub const MAX_FAULTS: usize = 1_000;
+
+/// Who polls the clients' tasks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Engine {
+    /// zksim's own executor. It is the faster, and needs no compiler flag.
+    #[default]
+    Builtin,
+    /// madsim, which also makes `HashMap`, `Instant::now` and `madsim-tokio` repeatable. It needs `--cfg madsim`.
+    Madsim,
+}
+
+impl Engine {
+    /// The engines of this build.
+    pub const AVAILABLE: &[Self] = if cfg!(madsim) { &[Self::Builtin, Self::Madsim] } else { &[Self::Builtin] };
+
+    /// Checks that this build has the engine.
+    pub fn validate(self) -> Result<(), ConfigError> {
+        let problem = "is madsim, which this build lacks: build with RUSTFLAGS=\"--cfg madsim\" to get it";
+        ConfigError::unless(Self::AVAILABLE.contains(&self), "engine", problem)
+    }
+}
+
+/// How long a run may go on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// How long clients may finish nothing, with no fault in place, before `progress` fails.
+    /// The time that the ensemble may need to recover is added: two session timeouts and four times `init_limit`.
+    #[serde(with = "humantime_serde")]
+    pub patience: Duration,
+    /// The virtual time after which a run that still makes progress is inconclusive.
+    #[serde(with = "humantime_serde")]
+    pub time: Duration,
+    /// The number of messages and timers after which it is.
+    pub steps: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { patience: Duration::from_secs(90), time: Duration::from_secs(24 * 3600), steps: 100_000_000 }
+    }
+}
+
+/// All that decides a run, besides the clients' code.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RunConfig {
+    /// Decides latencies, task order and the clients' random numbers.
+    pub seed: u64,
+    /// Who polls the tasks. Each engine gives its own trace.
+    pub engine: Engine,
+    /// How many client processes there are.
+    pub clients: usize,
+    /// The ensemble.
+    pub cluster: ClusterConfig,
+    /// What goes wrong.
+    pub faults: FaultPlan,
+    /// How long it may go on.
+    pub limits: Limits,
+}
+
+/// The code of a client process.
+type Part = Rc<dyn Fn(Actor) -> BoxedLocal<Result<(), ActorError>>>;
+
+/// The clients' code for one run. State that the parts share lives as long as the run.
+pub struct Cast {
+    setup: Option<Part>,
+    actor: Part,
+}
+
+fn part(code: impl AsyncFn(Actor) -> Result<(), ActorError> + 'static) -> Part {
+    let code = Rc::new(code);
+    Rc::new(move |actor| {
+        let code = code.clone();
+        Box::pin(async move { code(actor).await })
+    })
+}
+
+impl Cast {
+    /// Every client runs `actor`, and one that restarts after a crash runs it again from the start.
+    pub fn new(actor: impl AsyncFn(Actor) -> Result<(), ActorError> + 'static) -> Self {
+        Self { setup: None, actor: part(actor) }
+    }
+
+    /// Client 0 runs `setup` first, free of faults. Every server has its writes when the actors start.
+    pub fn with_setup(self, setup: impl AsyncFn(Actor) -> Result<(), ActorError> + 'static) -> Self {
+        Self { setup: Some(part(setup)), ..self }
+    }
+}
+
+impl RunConfig {
+    /// A run of `clients` on the default ensemble, without faults.
+    pub fn new(seed: u64, clients: usize) -> Self {
+        let (engine, cluster, faults, limits) = Default::default();
+        Self { seed, engine, clients, cluster, faults, limits }
+    }
+
+    /// Checks that such a run is possible.
+    pub fn validate(&self) -> Result<(), ConfigError> {
+        let (require, month) = (ConfigError::unless, Duration::from_secs(30 * 24 * 3600));
+        require((1..=MAX_CLIENTS).contains(&self.clients), "clients", "must be from 1 to 100000")?;
+        require(self.faults.len() <= MAX_FAULTS, "faults", "must number at most 1000")?;
+        require(self.limits.time <= month, "time", "must be at most 30days")?;
+        require(self.limits.patience <= month, "patience", "must be at most 30days")?;
+        require(self.limits.steps <= 1_000_000_000, "steps", "must be at most 1000000000")?;
+        self.engine.validate()?;
+        self.cluster.validate()?;
+        self.faults.iter().try_for_each(crate::Fault::validate)
+    }
+
+    /// Runs the cast that `cast` makes. A panic in it ends the run, and is part of the history.
+    pub fn run(&self, observer: &Observer, cast: &(dyn Fn() -> Cast + Sync)) -> Result<History, ConfigError> {
+        self.validate()?;
+        let history = match self.engine {
+            #[cfg(madsim)]
+            Engine::Madsim => on_madsim::run(self, observer, cast),
+            _ => builtin::run(self, observer, cast),
+        };
+        observer.pulse.rest();
+        history
+    }
+}

@@ -1,0 +1,160 @@
+//! The madsim engine: each client process is a madsim node, and the whole world is one task.
+
+use super::{
+    Cast, Observer, RunConfig, Shared,
+    shared::{Command, Host},
+    task::{Order, contain_panics, order},
+};
+use crate::ConfigError;
+use futures_lite::{
+    FutureExt,
+    future::{BoxedLocal, poll_fn},
+};
+use madsim::{
+    runtime::{Handle, NodeHandle, Runtime},
+    time::TimeHandle,
+};
+use slab::Slab;
+use std::{
+    cell::RefCell,
+    sync::{Arc, Mutex},
+    task::{Poll, Waker},
+    time::Duration,
+};
+use zksim_models::{
+    Map,
+    history::{ClientId, History, Time},
+};
+
+thread_local! {
+    /// madsim spawns only `Send` futures onto another node, so local ones are fetched from here once there.
+    static IN_TRANSIT: RefCell<Slab<BoxedLocal<()>>> = const { RefCell::new(Slab::new()) };
+}
+
+/// madsim's clock, counted from the start of the world, and the means to wake the driver.
+#[derive(Clone)]
+pub(super) struct MadsimClock {
+    time: TimeHandle,
+    start: Duration,
+    sleeping_driver: Arc<Mutex<Option<Waker>>>,
+}
+
+impl MadsimClock {
+    pub fn attach(shared: &Shared) -> Self {
+        let time = TimeHandle::current();
+        let clock = Self { start: time.elapsed(), time, sleeping_driver: Arc::default() };
+        shared.lock_quietly().host = Some(Box::new(clock.clone()));
+        clock
+    }
+
+    pub fn now(&self) -> Time {
+        Time(0) + (self.time.elapsed() - self.start)
+    }
+
+    fn driver(&self) -> std::sync::MutexGuard<'_, Option<Waker>> {
+        self.sleeping_driver.lock().expect("nothing panics under this lock")
+    }
+
+    /// Catches the world up with madsim's clock, has `obey` carry out the commands, and sleeps until there is more.
+    /// Returns false once the run is over.
+    pub async fn turn(&self, shared: &Shared, obey: impl FnMut(Command)) -> bool {
+        let now = self.now();
+        let (commands, next, is_busy) = {
+            let mut core = shared.lock_quietly();
+            let (mut commands, mut is_busy, before) = (Vec::new(), false, core.world.steps);
+            while core.advance(now) && core.director.ending.is_none() {
+                is_busy = true;
+                commands.extend(core.commands.drain(..));
+            }
+            if core.world.steps != before {
+                shared.time_has_passed();
+            }
+            (commands, core.director.ending.is_none().then(|| core.world.next_event_time()), is_busy)
+        };
+        let Some(next) = next else { return false };
+        commands.into_iter().for_each(obey);
+        // No sleep is under a millisecond, which is time enough for the tasks that were woken to make their calls.
+        if is_busy || next - now <= Duration::from_millis(1) {
+            self.time.sleep(Duration::ZERO).await;
+        } else {
+            let mut has_slept = false;
+            let called = poll_fn(|cx| {
+                let mut driver = self.driver();
+                if std::mem::replace(&mut has_slept, true) && driver.is_none() {
+                    return Poll::Ready(());
+                }
+                *driver = Some(cx.waker().clone());
+                Poll::Pending
+            });
+            self.time.sleep(next - now).or(called).await;
+            *self.driver() = None;
+        }
+        true
+    }
+}
+
+impl Host for MadsimClock {
+    fn enter(&mut self) -> Time {
+        if let Some(driver) = self.driver().take() {
+            driver.wake();
+        }
+        self.now()
+    }
+}
+
+async fn drive(shared: &Arc<Shared>, cast: &Cast, nodes: &mut Map<ClientId, NodeHandle>) {
+    let (madsim, clock) = (Handle::current(), MadsimClock::attach(shared));
+    let mut obey = |command| {
+        let (client, order) = order(command, cast, shared);
+        let node = nodes.entry(client).or_insert_with(|| madsim.create_node().build());
+        match order {
+            Order::Spawn(task) => {
+                let key = IN_TRANSIT.with_borrow_mut(|tasks| tasks.insert(task));
+                node.spawn(async move {
+                    _ = madsim::task::spawn_local(IN_TRANSIT.with_borrow_mut(|tasks| tasks.remove(key)))
+                });
+            }
+            Order::Kill => {
+                madsim.kill(node.id());
+                nodes.swap_remove(&client);
+            }
+            Order::Pause => madsim.pause(node.id()),
+            Order::Resume => madsim.resume(node.id()),
+        }
+    };
+    while clock.turn(shared, &mut obey).await {}
+}
+
+fn run_here(config: &RunConfig, observer: &Observer, cast: &dyn Fn() -> Cast) -> Result<History, ConfigError> {
+    let shared = Shared::new(config, observer)?;
+    let runtime = Runtime::with_seed_and_config(config.seed, madsim::Config::default());
+    let mut nodes = Map::default();
+    contain_panics(&shared, || {
+        runtime.block_on(async {
+            let cast = cast();
+            shared.lock_quietly().director.has_setup = cast.setup.is_some();
+            drive(&shared, &cast, &mut nodes).await;
+        });
+    });
+    let history = shared.finish();
+    // madsim leaks the tasks and timers that are alive when its runtime drops.
+    contain_panics(&shared, || {
+        runtime.block_on(async {
+            nodes.values().for_each(|node| Handle::current().kill(node.id()));
+            madsim::time::sleep(Duration::from_secs(366 * 24 * 3600)).await;
+            drop(IN_TRANSIT.take());
+        });
+    });
+    Ok(history)
+}
+
+pub(super) fn run(
+    config: &RunConfig,
+    observer: &Observer,
+    cast: &(dyn Fn() -> Cast + Sync),
+) -> Result<History, ConfigError> {
+    // A thread draws its `HashMap` keys once, so only a fresh one takes them from this seed.
+    let log = tracing::dispatcher::get_default(Clone::clone);
+    let run = || tracing::dispatcher::with_default(&log, || run_here(config, observer, cast));
+    std::thread::scope(|scope| scope.spawn(run).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

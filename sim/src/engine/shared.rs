@@ -1,0 +1,147 @@
+//! What an engine and the clients' handles share.
+
+use super::{Observer, Pulse, RunConfig, director::Director};
+use crate::{ConfigError, Recording, World};
+use futures_lite::future::Boxed;
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
+};
+use zksim_models::history::{ClientId, History, Time};
+
+/// How often clients may be polled or ask for something at one instant before they count as spinning.
+const MAX_ACTIVITY: u32 = 3_000_000;
+
+/// The panic that breaks a spinning client out of a loop that never yields.
+pub(super) struct Spinning;
+
+/// What an engine must do about tasks.
+pub(crate) enum Command {
+    SetUp,
+    Start(ClientId),
+    Spawn(ClientId, Boxed<()>),
+    Kill(ClientId),
+    Pause(ClientId),
+    Resume(ClientId),
+}
+
+/// An engine whose clock runs by itself.
+pub(super) trait Host: Send {
+    /// Client code is about to touch the world. Returns the time.
+    fn enter(&mut self) -> Time;
+}
+
+pub(crate) struct Core {
+    pub world: World,
+    pub(super) director: Director,
+    pub(super) commands: VecDeque<Command>,
+    pub(super) host: Option<Box<dyn Host>>,
+    pub(super) pulse: Pulse,
+}
+
+impl Core {
+    pub fn spawn(&mut self, client: ClientId, task: Boxed<()>) {
+        self.commands.push_back(Command::Spawn(client, task));
+    }
+
+    /// Lets the fault plan and the phases of the run react to what has just happened.
+    #[inline]
+    pub(super) fn look(&mut self) {
+        while self.director.needs_a_look(&self.world) {
+            self.pulse.beat();
+            self.director.look(&mut self.world, &mut self.commands);
+        }
+    }
+
+    /// Runs the world until a task has work to do or the run is over. Returns false if it reached `limit` first.
+    pub(super) fn advance(&mut self, limit: Time) -> bool {
+        self.pulse.beat();
+        loop {
+            self.look();
+            if std::mem::take(&mut self.world.env.has_woken)
+                || !self.commands.is_empty()
+                || self.director.ending.is_some()
+            {
+                return true;
+            }
+            if self.world.next_event_time() > limit {
+                return false;
+            }
+            self.world.step();
+        }
+    }
+}
+
+pub(crate) struct Shared {
+    core: Mutex<Core>,
+    activity: AtomicU32,
+    pub(super) logs: bool,
+}
+
+impl Shared {
+    pub(super) fn new(config: &RunConfig, observer: &Observer) -> Result<Arc<Self>, ConfigError> {
+        let world = World::new(config.cluster.clone(), config.seed, observer.recording.max(Recording::Checks))?;
+        let logs = world.env.recorder.logs;
+        let core = Core {
+            world,
+            director: Director::new(config),
+            commands: VecDeque::new(),
+            host: None,
+            pulse: observer.pulse.clone(),
+        };
+        Ok(Arc::new(Self { core: Mutex::new(core), activity: AtomicU32::new(0), logs }))
+    }
+
+    /// The run's state, for client code.
+    #[inline]
+    pub fn lock(&self) -> MutexGuard<'_, Core> {
+        let mut core = self.lock_quietly();
+        if let Some(now) = core.host.as_mut().map(|host| host.enter()) {
+            core.world.env.net.now = core.world.now().max(now);
+        }
+        core
+    }
+
+    /// The run's state, for the engine.
+    #[inline]
+    pub(super) fn lock_quietly(&self) -> MutexGuard<'_, Core> {
+        // After a panic inside the simulator, futures must still be able to drop.
+        self.core.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether a panic came from inside the simulator, which is all that runs under the lock.
+    pub(super) fn is_poisoned(&self) -> bool {
+        self.core.is_poisoned()
+    }
+
+    /// Unwinds with [`Spinning`] if clients have done too much without letting time pass.
+    #[inline]
+    pub fn count_activity(&self) {
+        // One thread runs a world, so this needs no read-modify-write.
+        let activity = self.activity.load(Relaxed) + 1;
+        self.activity.store(activity % MAX_ACTIVITY, Relaxed);
+        if activity == MAX_ACTIVITY && !std::thread::panicking() {
+            std::panic::resume_unwind(Box::new(Spinning));
+        }
+    }
+
+    pub(super) fn time_has_passed(&self) {
+        self.activity.store(0, Relaxed);
+    }
+
+    /// Takes the history, and makes every handle inert.
+    pub(super) fn finish(&self) -> History {
+        let mut core = self.lock_quietly();
+        let Core { world, director, commands, host, .. } = &mut *core;
+        let history = director.finish(world);
+        *host = None;
+        // Tasks that never started hold handles, whose drops take the lock.
+        let unstarted = std::mem::take(commands);
+        drop(core);
+        drop(unstarted);
+        history
+    }
+}

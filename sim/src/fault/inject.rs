@@ -1,0 +1,193 @@
+//! Puts faults in place, and lifts them.
+
+use super::{Action, Direction, WriteKind};
+use crate::{
+    World,
+    client::Liveness,
+    net::{Effect, LinkId, Route, Trouble},
+    world::Env,
+};
+use zksim_models::{
+    SessionId,
+    history::{Change, ClientId, EventKind, FaultId, NodeId, ServerId, Txn},
+};
+
+/// What lifting a fault must undo, besides its trouble on the network.
+#[derive(Debug)]
+enum Undo {
+    Nothing,
+    StartServers(Vec<ServerId>),
+    Restart(ClientId),
+    Resume(ClientId),
+    MendClock(ClientId),
+}
+
+/// A fault that is in place.
+#[derive(Debug)]
+pub(crate) struct Active {
+    undo: Undo,
+    pub(super) has_fired: bool,
+}
+
+/// Waits for a client's next write, to lose its reply.
+#[derive(Debug)]
+pub(crate) struct ReplyTrap {
+    fault: FaultId,
+    client: ClientId,
+    write: WriteKind,
+}
+
+/// Resets `link`, on which the reply to `txn` has just been sent, if a trap waits for that.
+#[inline]
+pub(crate) fn spring_reply_trap(link: LinkId, txn: &Txn, env: &mut Env) {
+    let waits = |trap: &ReplyTrap| {
+        let is_awaited = |change: &Change| match trap.write {
+            WriteKind::Any => !matches!(change, Change::Check { .. }),
+            WriteKind::Create => matches!(change, Change::Create { .. }),
+            WriteKind::Delete => matches!(change, Change::Delete { .. }),
+        };
+        env.net.caller(link) == Some(NodeId::Client(trap.client)) && txn.changes().iter().any(is_awaited)
+    };
+    if let Some(sprung) = env.reply_traps.iter().position(waits) {
+        env.net.fired.push(env.reply_traps.remove(sprung).fault);
+        env.net.reset(link);
+    }
+}
+
+impl World {
+    /// Puts a fault in place. It is counted when it first makes a difference, which may be never.
+    ///
+    /// In a world without simulated clients, every client pick means the external links.
+    pub fn inject(&mut self, action: &Action) -> FaultId {
+        self.inject_about(action, None).0
+    }
+
+    /// As [`World::inject`], and returns the client that the fault is about.
+    pub(crate) fn inject_about(&mut self, action: &Action, subject: Option<ClientId>) -> (FaultId, ClientId) {
+        let id = FaultId(self.faults_injected);
+        self.faults_injected += 1;
+        let client = self.pick_client(action.client().unwrap_or_default(), subject);
+        let servers = self.pick_servers(action.servers(), client);
+        let injected = self.describe(action, client, &servers);
+        let group = injected.targets.clone();
+        self.env.record(EventKind::FaultBegan(id, Box::new(injected)));
+        self.active.insert(id, Active { undo: Undo::Nothing, has_fired: false });
+
+        let across = |direction, servers_only| Route::Across {
+            group: group.clone(),
+            inbound: direction != Direction::Outbound,
+            outbound: direction != Direction::Inbound,
+            servers_only,
+        };
+        let stall = Effect::Stall { passes: 0 };
+        let process = self.clients.processes.get(client.index()).filter(|process| process.liveness != Liveness::Dead);
+        let troubles = &mut self.env.net.troubles;
+        match *action {
+            Action::Partition { direction, .. } => troubles.push(Trouble::new(id, across(direction, true), stall)),
+            Action::CutOff { direction, .. } => troubles.push(Trouble::new(id, across(direction, false), stall)),
+            Action::Lag { by, .. } => {
+                troubles.push(Trouble::new(id, across(Direction::Inbound, true), Effect::Delay(by)))
+            }
+            Action::LatencySpike { by } => troubles.push(Trouble::new(id, Route::Everywhere, Effect::Delay(by))),
+            Action::LostReply { write, .. } => self.env.reply_traps.push(ReplyTrap { fault: id, client, write }),
+            Action::Reset { .. } => {
+                for port in self.env.net.ports_of(NodeId::Client(client)) {
+                    self.fire(id);
+                    self.env.net.reset(port.link);
+                }
+            }
+            Action::Expiry { .. } if process.is_some() => {
+                let sessions: Vec<_> = self.clients.live_connections(client).map(|open| open.session.id).collect();
+                if sessions.into_iter().filter(|session| self.expire(*session)).count() > 0 {
+                    self.fire(id);
+                }
+            }
+            Action::Crash { .. } if !servers.is_empty() => {
+                let running: Vec<_> = servers.into_iter().filter(|server| self.is_running(*server)).collect();
+                for server in &running {
+                    self.fire(id);
+                    self.servers[server.index()].crash(&mut self.env);
+                }
+                self.active[&id].undo = Undo::StartServers(running);
+            }
+            Action::ClientCrash { .. } if process.is_some() => {
+                self.fire_with(id, Undo::Restart(client));
+                self.clients.crash(client, self.env.now(), &mut self.env);
+            }
+            Action::Pause { .. } if process.is_some_and(|process| !process.is_paused) => {
+                troubles.push(Trouble::new(id, across(Direction::Inbound, false), stall));
+                self.fire_with(id, Undo::Resume(client));
+                self.clients.set_paused(client, true, &mut self.env);
+            }
+            Action::ClockDrift { percent, .. }
+                if process.is_some_and(|process| process.clock.percent == 100 && percent != 100) =>
+            {
+                self.fire_with(id, Undo::MendClock(client));
+                self.clients.set_clock_rate(client, percent, &mut self.env);
+            }
+            _ => {}
+        }
+        self.count_fired();
+        (id, client)
+    }
+
+    /// Has the leader end a session at once. Returns whether there was a leader and the session was alive.
+    pub fn expire(&mut self, session: SessionId) -> bool {
+        self.leader().is_some_and(|leader| self.servers[leader.index()].expire(session, &mut self.env))
+    }
+
+    /// Ends a fault, and returns whether it had made a difference.
+    pub fn lift(&mut self, id: FaultId) -> bool {
+        self.count_fired();
+        let Some(Active { undo, has_fired }) = self.active.shift_remove(&id) else { return false };
+        let env = &mut self.env;
+        env.record(EventKind::FaultEnded(id));
+        env.reply_traps.retain(|trap| trap.fault != id);
+        env.net.troubles.retain(|trouble| trouble.fault != id);
+        env.net.retry_stalled();
+        match undo {
+            Undo::Nothing => {}
+            Undo::StartServers(servers) => {
+                servers.into_iter().for_each(|server| self.servers[server.index()].start(env))
+            }
+            Undo::Restart(client) => self.clients.restart(client, env),
+            Undo::Resume(client) => self.clients.set_paused(client, false, env),
+            Undo::MendClock(client) => self.clients.set_clock_rate(client, 100, env),
+        }
+        has_fired
+    }
+
+    /// Ends every fault.
+    pub fn heal(&mut self) {
+        while let Some((&id, _)) = self.active.first() {
+            self.lift(id);
+        }
+    }
+
+    /// Lets one message through a partition or cut-off.
+    pub fn let_one_pass(&mut self, id: FaultId) {
+        for trouble in self.env.net.troubles.iter_mut().filter(|trouble| trouble.fault == id) {
+            if let Effect::Stall { passes } = &mut trouble.effect {
+                *passes += 1;
+            }
+        }
+        self.env.net.retry_stalled();
+    }
+
+    pub(crate) fn count_fired(&mut self) {
+        for id in std::mem::take(&mut self.env.net.fired) {
+            self.fire(id);
+        }
+    }
+
+    fn fire(&mut self, id: FaultId) {
+        if self.active.get_mut(&id).is_some_and(|active| !std::mem::replace(&mut active.has_fired, true)) {
+            self.env.record(EventKind::FaultFired(id));
+        }
+    }
+
+    fn fire_with(&mut self, id: FaultId, undo: Undo) {
+        self.active[&id].undo = undo;
+        self.fire(id);
+    }
+}

@@ -1,0 +1,12 @@
+//! Faults: what they are, how they are put in place, and how a plan of them is carried out.
+
+mod action;
+mod inject;
+mod nemesis;
+mod plan;
+mod target;
+
+pub use action::{Action, ClientPick, Direction, ServerPick, WriteKind};
+pub(crate) use inject::{Active, ReplyTrap, spring_reply_trap};
+pub(crate) use nemesis::Nemesis;
+pub use plan::{Fault, FaultPlan, Moment, Trigger};

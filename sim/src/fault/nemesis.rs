@@ -1,0 +1,121 @@
+//! Carries out a fault plan.
+
+use super::{Fault, FaultPlan, Trigger};
+use crate::{World, net::Due};
+use zksim_models::history::{ClientId, EventKind, FaultId, Time};
+
+#[derive(Clone, Copy, Debug)]
+enum Stage {
+    /// It waits for the workload to start, or for the fault before it.
+    Dormant,
+    /// It waits for this many more of its moments.
+    Armed(u32),
+    Due(Time, Option<ClientId>),
+    Active(FaultId, Time),
+    Over {
+        fired: bool,
+    },
+}
+
+#[derive(Debug)]
+pub(crate) struct Nemesis {
+    faults: Vec<(Fault, Stage)>,
+    /// When a fault was last lifted.
+    pub last_lift: Time,
+    has_healed: bool,
+}
+
+impl Nemesis {
+    pub fn new(plan: FaultPlan) -> Self {
+        Self {
+            faults: plan.into_iter().map(|fault| (fault, Stage::Dormant)).collect(),
+            last_lift: Time(0),
+            has_healed: false,
+        }
+    }
+
+    pub fn start(&mut self, world: &mut World) {
+        for (position, (fault, stage)) in self.faults.iter_mut().enumerate() {
+            *stage = match fault.when {
+                Trigger::After(_) if position > 0 => continue,
+                Trigger::At(wait) | Trigger::After(wait) => due(world.now() + wait, None, world),
+                Trigger::On { nth, .. } => Stage::Armed(nth),
+            };
+        }
+        self.poll(world);
+    }
+
+    /// Counts the moments that have come, and begins and lifts whatever is due.
+    pub fn poll(&mut self, world: &mut World) {
+        let now = world.now();
+        let mut moments = std::mem::take(&mut world.env.recorder.moments);
+        for (seen, subject) in moments.drain(..) {
+            for (fault, stage) in &mut self.faults {
+                if let (Trigger::On { moment, delay, .. }, Stage::Armed(left)) = (fault.when, *stage)
+                    && moment == seen
+                {
+                    *stage = if left > 1 { Stage::Armed(left - 1) } else { due(now + delay, subject, world) };
+                }
+            }
+        }
+        world.env.recorder.moments = moments;
+        let (mut awaited, mut just_began) = (0, None);
+        for (fault, stage) in &mut self.faults {
+            if let (Trigger::After(delay), Some(subject)) = (fault.when, just_began.take()) {
+                *stage = due(now + delay, Some(subject), world);
+            }
+            if let Stage::Due(at, subject) = *stage
+                && at <= now
+            {
+                let (id, client) = world.inject_about(&fault.action, subject);
+                let until = if fault.action.is_instant() { now } else { now + fault.lasts };
+                world.env.net.agenda.add(until, Due::Driver);
+                (*stage, just_began) = (Stage::Active(id, until), Some(client));
+            }
+            match (*stage, fault.when) {
+                (Stage::Active(id, until), _) if until <= now => {
+                    (*stage, self.last_lift) = (Stage::Over { fired: world.lift(id) }, now)
+                }
+                (Stage::Armed(_), Trigger::On { moment, .. }) => awaited |= moment.bit(),
+                _ => {}
+            }
+        }
+        world.env.recorder.awaited = awaited;
+    }
+
+    /// Whether no fault of the plan is in place or bound to come.
+    pub fn is_quiet(&self) -> bool {
+        !self.faults.iter().any(|(_, stage)| matches!(stage, Stage::Due(..) | Stage::Active(..)))
+    }
+
+    /// Lifts every fault, and gives up those that have not begun.
+    pub fn heal(&mut self, world: &mut World) {
+        for (_, stage) in &mut self.faults {
+            match *stage {
+                Stage::Over { .. } => {}
+                Stage::Active(id, _) => (*stage, self.last_lift) = (Stage::Over { fired: world.lift(id) }, world.now()),
+                _ => *stage = Stage::Over { fired: false },
+            }
+        }
+        world.heal();
+        world.env.recorder.awaited = 0;
+        if !std::mem::replace(&mut self.has_healed, true) {
+            world.env.record(EventKind::Healed);
+        }
+    }
+
+    /// The positions of the faults that have made no difference.
+    pub fn idle_faults(&self, world: &World) -> Vec<usize> {
+        let has_fired = |stage: &Stage| match stage {
+            Stage::Over { fired } => *fired,
+            Stage::Active(id, _) => world.active.get(id).is_some_and(|active| active.has_fired),
+            _ => false,
+        };
+        (0..self.faults.len()).filter(|position| !has_fired(&self.faults[*position].1)).collect()
+    }
+}
+
+fn due(at: Time, subject: Option<ClientId>, world: &mut World) -> Stage {
+    world.env.net.agenda.add(at, Due::Driver);
+    Stage::Due(at, subject)
+}

@@ -1,0 +1,91 @@
+//! Works out whom a fault strikes, and says so in words.
+
+use super::{Action, ClientPick, Direction, ServerPick};
+use crate::{World, world::OUTSIDE};
+use humantime::format_duration;
+use zksim_models::history::{ClientId, FaultKind, Injected, NodeId, Role, ServerId};
+
+impl World {
+    pub(super) fn is_running(&self, server: ServerId) -> bool {
+        self.servers[server.index()].role() != Role::Down
+    }
+
+    pub(super) fn pick_client(&self, pick: ClientPick, subject: Option<ClientId>) -> ClientId {
+        let holder = self.env.recorder.holders.last().copied().unwrap_or(ClientId(0));
+        match (pick, self.clients.processes.len() as u32) {
+            (_, 0) => OUTSIDE,
+            (ClientPick::Subject, _) => subject.unwrap_or(holder),
+            (ClientPick::Holder, _) => holder,
+            (ClientPick::Number(number), count) => ClientId(number % count),
+        }
+    }
+
+    pub(super) fn pick_servers(&self, picks: &[ServerPick], subject: ClientId) -> Vec<ServerId> {
+        let all = || (0..self.servers.len() as u8).map(ServerId);
+        let running = || all().filter(|server| self.is_running(*server));
+        let longest_log = || running().max_by_key(|server| self.servers[server.index()].status().last_logged);
+        let leader = self.leader().or_else(longest_log);
+        let host = self.clients.processes.get(subject.index()).map(|process| self.clients[process.newest].server());
+        let mut picked = Vec::new();
+        for pick in picks {
+            match pick {
+                ServerPick::Leader => picked.extend(leader),
+                ServerPick::Follower => {
+                    let is_free = |server: &ServerId| {
+                        Some(*server) != leader && !picked.contains(server) && self.is_running(*server)
+                    };
+                    picked.extend(host.into_iter().chain(all()).find(is_free));
+                }
+                ServerPick::Host => picked.extend(host),
+                ServerPick::All => picked.extend(all()),
+                ServerPick::Number(number) => picked.push(ServerId(number % self.servers.len() as u8)),
+            }
+        }
+        picked.sort_unstable();
+        picked.dedup();
+        picked
+    }
+
+    pub(super) fn describe(&self, action: &Action, client: ClientId, servers: &[ServerId]) -> Injected {
+        let leader = self.leader();
+        let name =
+            |server: &ServerId| format!("{server}{}", if Some(*server) == leader { " (the leader)" } else { "" });
+        let names = servers.iter().map(name).collect::<Vec<_>>().join(" and ");
+        let stall = |whom: &dyn std::fmt::Display, rest: &str, direction| match direction {
+            Direction::Both => format!("nothing passes between {whom} and {rest}"),
+            Direction::Inbound => format!("nothing from {rest} reaches {whom}"),
+            Direction::Outbound => format!("nothing from {whom} reaches {rest}"),
+        };
+        let (kind, description) = match *action {
+            Action::Partition { direction, .. } => {
+                let kind = if direction == Direction::Both { FaultKind::Partition } else { FaultKind::OneWayPartition };
+                (kind, stall(&names, "the other servers", direction))
+            }
+            Action::CutOff { direction, .. } => (FaultKind::CutOff, stall(&client, "the servers", direction)),
+            Action::Reset { .. } => (FaultKind::Reset, format!("the connection of {client} is reset")),
+            Action::LostReply { .. } => {
+                (FaultKind::LostReply, format!("a write by {client} is applied, but its reply is lost"))
+            }
+            Action::Expiry { .. } => (FaultKind::Expiry, format!("the session of {client} is expired")),
+            Action::Crash { server: ServerPick::All } => (FaultKind::EnsembleCrash, "every server crashes".into()),
+            Action::Crash { server } if server == ServerPick::Leader || servers.first().copied() == leader => {
+                (FaultKind::LeaderCrash, format!("{names} crashes"))
+            }
+            Action::Crash { .. } => (FaultKind::FollowerCrash, format!("{names} crashes")),
+            Action::Lag { by, .. } => (FaultKind::Lag, format!("{names} lags by {}", format_duration(by))),
+            Action::LatencySpike { by } => {
+                (FaultKind::LatencySpike, format!("every message takes {} longer", format_duration(by)))
+            }
+            Action::ClientCrash { .. } => (FaultKind::ClientCrash, format!("{client} crashes")),
+            Action::Pause { .. } => (FaultKind::Pause, format!("{client} is paused")),
+            Action::ClockDrift { percent, .. } => {
+                (FaultKind::ClockDrift, format!("the clock of {client} runs at {percent}%"))
+            }
+        };
+        let targets = match action.client() {
+            Some(_) => vec![NodeId::Client(client)],
+            None => servers.iter().copied().map(NodeId::Server).collect(),
+        };
+        Injected { kind, targets, description }
+    }
+}

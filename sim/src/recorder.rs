@@ -1,0 +1,221 @@
+//! Writes a run's history, digests it, logs it, and tells the fault plan what is going on.
+
+use crate::{
+    Moment,
+    invariants::{Breach, EnsembleMonitor},
+    net::Packet,
+};
+use rustc_hash::FxHasher;
+use std::{
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
+use tracing::Level;
+use zksim_models::{
+    Map, SessionId, SessionState,
+    check::Property,
+    history::{
+        Change, ClientId, Event, EventKind, Message, MessageKind, NodeId, Note, ProcessChange, Role, ServerId, Time,
+        Traffic, Txn,
+    },
+};
+
+/// How much of a run is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Recording {
+    /// Nothing, so that a world can run for ever. A breach of the simulator's invariants panics.
+    Nothing,
+    /// What the checkers need.
+    Checks,
+    /// That, and every request and its result.
+    Calls,
+    /// That, and every message.
+    Messages,
+}
+
+pub(crate) struct Recorder {
+    pub recording: Recording,
+    pub events: Vec<Event>,
+    pub traffic: Traffic,
+    /// Set by whatever may end a phase of the run, and cleared by whoever directs it.
+    pub stirred: bool,
+    pub is_broken: bool,
+    /// The clients that believe that they hold the lock.
+    pub holders: Vec<ClientId>,
+    /// The moments that the fault plan waits for, one bit each.
+    pub awaited: u32,
+    pub moments: Vec<(Moment, Option<ClientId>)>,
+    pub logs: bool,
+    owners: Map<SessionId, ClientId>,
+    monitor: EnsembleMonitor,
+    digest: FxHasher,
+}
+
+impl Recorder {
+    pub fn new(recording: Recording) -> Self {
+        let for_log = match () {
+            _ if recording == Recording::Nothing => recording,
+            _ if tracing::enabled!(target: "zksim", Level::TRACE) => Recording::Messages,
+            _ if tracing::enabled!(target: "zksim", Level::DEBUG) => Recording::Calls,
+            _ => recording,
+        };
+        Self {
+            recording: recording.max(for_log),
+            events: Vec::with_capacity(if recording == Recording::Nothing { 0 } else { 256 }),
+            traffic: Traffic::default(),
+            stirred: true,
+            is_broken: false,
+            holders: Vec::new(),
+            awaited: 0,
+            moments: Vec::new(),
+            logs: tracing::enabled!(target: "zksim", Level::INFO),
+            owners: Map::default(),
+            monitor: EnsembleMonitor::default(),
+            digest: FxHasher::default(),
+        }
+    }
+
+    #[inline]
+    pub fn digest(&mut self, value: impl Hash) {
+        value.hash(&mut self.digest);
+    }
+
+    pub fn trace_hash(&self) -> u64 {
+        self.digest.finish()
+    }
+
+    #[inline]
+    pub fn moment(&mut self, moment: Moment, subject: impl Into<Option<ClientId>>) {
+        if self.awaited & moment.bit() != 0 {
+            self.moments.push((moment, subject.into()));
+        }
+    }
+
+    pub fn record(&mut self, at: Time, kind: EventKind) {
+        match &kind {
+            EventKind::Note { client, note, .. } => {
+                self.digest((client, note));
+                match note {
+                    Note::Granted(_) => {
+                        self.holders.push(*client);
+                        self.moment(Moment::Granted, *client);
+                    }
+                    Note::Released => self.holders.retain(|holder| holder != client),
+                    _ => {}
+                }
+            }
+            EventKind::Session { client, session, state, .. } if self.recording > Recording::Nothing => {
+                let is_new = self.owners.insert(*session, *client).is_none();
+                match state {
+                    SessionState::Connected if !is_new => self.moment(Moment::Reconnected, *client),
+                    SessionState::Disconnected => self.moment(Moment::Disconnected, *client),
+                    _ => {}
+                }
+                self.stirred = true;
+            }
+            EventKind::Process { client, change: ProcessChange::Crashed } => {
+                self.holders.retain(|holder| holder != client)
+            }
+            _ => {}
+        }
+        self.keep(at, kind);
+    }
+
+    #[inline]
+    fn keep(&mut self, at: Time, kind: EventKind) {
+        if self.logs {
+            log(at, &kind);
+        }
+        if self.recording > Recording::Nothing {
+            self.events.push(Event { at, kind });
+        }
+    }
+
+    /// Records a request or its result, if this run keeps them.
+    #[inline]
+    pub fn detail(&mut self, at: Time, kind: impl FnOnce() -> EventKind) {
+        if self.recording >= Recording::Calls {
+            self.keep(at, kind());
+        }
+    }
+
+    #[inline]
+    pub fn message(&mut self, at: Time, from: NodeId, to: NodeId, packet: &Packet) {
+        if let (NodeId::Server(_), NodeId::Server(_)) = (from, to) {
+            self.traffic.server_messages += u64::from(packet.payload.kind() != MessageKind::Ping);
+        }
+        if self.recording == Recording::Messages {
+            let (sent, kind, label) = (packet.sent, packet.payload.kind(), packet.payload.label());
+            self.keep(at, EventKind::Message(Box::new(Message { from, to, sent, kind, label })));
+        }
+    }
+
+    pub fn role(&mut self, at: Time, server: ServerId, role: Role, length: u64) {
+        self.stirred = true;
+        self.keep(at, EventKind::Role { server, role });
+        match role {
+            Role::Leading { epoch } => {
+                let verdict = self.monitor.leads(server, epoch, length);
+                self.uphold(at, verdict);
+                self.moment(Moment::Elected, None);
+            }
+            Role::Looking => self.moment(Moment::Election, None),
+            Role::Down | Role::Following { .. } => {}
+        }
+    }
+
+    /// A server is about to apply the transaction at `position` of its log.
+    #[inline]
+    pub fn applied(&mut self, at: Time, server: ServerId, position: u64, txn: &Arc<Txn>) {
+        match self.monitor.applies(server, position, txn.zxid) {
+            Ok(false) => {}
+            Ok(true) => self.commit(at, txn),
+            Err(breach) => self.uphold(at, Err(breach)),
+        }
+    }
+
+    fn commit(&mut self, at: Time, txn: &Arc<Txn>) {
+        self.keep(at, EventKind::Commit(txn.clone()));
+        if self.awaited != 0 && !txn.changes().is_empty() {
+            let owner = self.owners.get(&txn.session).copied();
+            self.moment(Moment::WriteCommitted, owner);
+            if txn.changes().iter().any(|change| matches!(change, Change::Create { .. })) {
+                self.moment(Moment::CreateCommitted, owner);
+            }
+            if txn.changes().iter().any(|change| matches!(change, Change::Delete { .. })) {
+                self.moment(Moment::DeleteCommitted, owner);
+            }
+        }
+    }
+
+    /// Ends the run if one of the simulator's own invariants does not hold.
+    #[inline]
+    pub fn uphold(&mut self, at: Time, verdict: Result<(), Breach>) {
+        if let Err(breach) = verdict {
+            assert!(self.recording > Recording::Nothing, "the simulator broke its own invariant: {breach}");
+            self.broken(at, Property::Simulator, breach);
+        }
+    }
+
+    pub fn broken(&mut self, at: Time, property: Property, summary: String) {
+        (self.is_broken, self.stirred) = (true, true);
+        self.keep(at, EventKind::Broken { property, summary: summary.into() });
+    }
+}
+
+/// The span that stamps log lines with virtual time and node.
+pub(crate) fn stamp(at: Time, node: Option<NodeId>) -> tracing::Span {
+    tracing::info_span!(target: "zksim", parent: None, "sim", %at, node = node.map(tracing::field::display))
+}
+
+#[cold]
+fn log(at: Time, kind: &EventKind) {
+    let _stamp = stamp(at, kind.node()).entered();
+    match kind {
+        EventKind::Message(_) => tracing::trace!(target: "zksim", "{kind}"),
+        EventKind::Call { .. } | EventKind::Return { .. } | EventKind::Commit(_) | EventKind::Dropped { .. } => {
+            tracing::debug!(target: "zksim", "{kind}");
+        }
+        _ => tracing::info!(target: "zksim", "{kind}"),
+    }
+}

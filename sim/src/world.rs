@@ -1,0 +1,228 @@
+//! The servers, the network and the clients' connections, with one clock.
+
+use crate::{
+    ClusterConfig, ConfigError, MAX_SERVERS, Recording, ServerStatus, Stream,
+    client::Clients,
+    fault::{Active, ReplyTrap},
+    net::{Due, LinkId, Network, Payload, Port, Side},
+    protocol::{ToClient, ToServer},
+    recorder::Recorder,
+    server::{Ballot, Server},
+    tree::Tree,
+};
+use rand::Rng;
+use std::collections::VecDeque;
+use zksim_models::{
+    Map,
+    history::{ClientId, EventKind, FaultId, NodeId, Role, ServerId, Time},
+};
+
+/// The process at the far end of every external link.
+pub(crate) const OUTSIDE: ClientId = ClientId(u32::MAX);
+
+/// 2026-01-01, so that a `ctime` looks like one.
+const DEFAULT_START_MILLIS: i64 = 1_767_225_600_000;
+
+/// All that a state machine may touch besides itself.
+pub(crate) struct Env {
+    pub config: ClusterConfig,
+    pub net: Network,
+    pub recorder: Recorder,
+    pub reply_traps: Vec<ReplyTrap>,
+    /// When a client's task was last woken, and whether its engine has yet to hear of that.
+    pub last_wake: Time,
+    pub has_woken: bool,
+    start_millis: i64,
+    ballot_ports: [[Option<Port>; MAX_SERVERS]; MAX_SERVERS],
+}
+
+impl Env {
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.net.now
+    }
+
+    #[inline]
+    pub fn wall_millis(&self) -> i64 {
+        self.start_millis + (self.now().0 / 1000) as i64
+    }
+
+    pub fn record(&mut self, kind: EventKind) {
+        self.recorder.record(self.net.now, kind);
+    }
+
+    #[inline]
+    pub fn wake(&mut self, waker: Option<std::task::Waker>) {
+        if let Some(waker) = waker {
+            (self.last_wake, self.has_woken) = (self.net.now, true);
+            waker.wake();
+        }
+    }
+
+    /// Ballots have links of their own that never close. A server that is down ignores what arrives on them.
+    pub fn send_ballot(&mut self, to: ServerId, ballot: Ballot) {
+        let from = ballot.from;
+        let port = self.ballot_ports[from.index()][to.index()]
+            .unwrap_or_else(|| self.net.open(NodeId::Server(from), NodeId::Server(to)));
+        self.ballot_ports[from.index()][to.index()] = Some(port);
+        self.ballot_ports[to.index()][from.index()] = Some(port.opposite());
+        self.net.send(port, Payload::Ballot(ballot));
+    }
+
+    pub fn broadcast(&mut self, ballot: Ballot) {
+        for to in (0..self.config.servers as u8).map(ServerId).filter(|to| *to != ballot.from) {
+            self.send_ballot(to, ballot);
+        }
+    }
+
+    pub fn is_ballot_link(&self, link: LinkId) -> bool {
+        self.ballot_ports.iter().flatten().flatten().any(|port| port.link == link)
+    }
+}
+
+/// A simulated ensemble. It does no I/O and reads no clock: a driver tells it how far time has come.
+pub struct World {
+    pub(crate) env: Env,
+    pub(crate) servers: Vec<Server>,
+    pub(crate) clients: Clients,
+    pub(crate) active: Map<FaultId, Active>,
+    pub(crate) faults_injected: usize,
+    pub(crate) steps: u64,
+    for_outside: VecDeque<(LinkId, Option<ToClient>)>,
+}
+
+impl World {
+    /// An ensemble whose servers have just started.
+    pub fn new(config: ClusterConfig, seed: u64, recording: Recording) -> Result<Self, ConfigError> {
+        config.validate()?;
+        let mut rng = Stream::Network.of(seed);
+        let tree = Tree::new(&config.presets, rng.next_u64());
+        let trees = std::iter::repeat_n(tree, config.servers);
+        let mut servers: Vec<_> =
+            (0..).zip(trees).map(|(id, tree)| Server::new(ServerId(id), tree, rng.next_u64())).collect();
+        let mut env = Env {
+            net: Network::new(&config, rng),
+            config,
+            recorder: Recorder::new(recording),
+            reply_traps: Vec::new(),
+            last_wake: Time(0),
+            has_woken: false,
+            start_millis: DEFAULT_START_MILLIS,
+            ballot_ports: Default::default(),
+        };
+        servers.iter_mut().for_each(|server| server.start(&mut env));
+        let (clients, active, for_outside) = (Clients::new(seed), Map::default(), VecDeque::new());
+        Ok(Self { env, servers, clients, active, faults_injected: 0, steps: 0, for_outside })
+    }
+
+    /// The virtual time.
+    pub fn now(&self) -> Time {
+        self.env.now()
+    }
+
+    /// Sets the leader's wall clock, in milliseconds since 1970, as of now.
+    pub fn set_wall_clock(&mut self, millis: i64) {
+        self.env.start_millis += millis - self.env.wall_millis();
+    }
+
+    /// When something next happens by itself.
+    #[inline]
+    pub fn next_event_time(&self) -> Time {
+        self.env.net.agenda.next_time()
+    }
+
+    /// Lets everything happen that is due by `time`, and moves the clock there.
+    pub fn advance_to(&mut self, time: Time) {
+        while self.next_event_time() <= time && self.next_event_time() != Time::NEVER {
+            self.step();
+        }
+        self.env.net.now = self.now().max(time);
+    }
+
+    /// What each server would say about itself.
+    pub fn status(&self) -> Vec<ServerStatus> {
+        self.servers.iter().map(Server::status).collect()
+    }
+
+    /// Whether every server serves clients.
+    pub fn is_serving(&self) -> bool {
+        self.servers.iter().all(|server| matches!(server.role(), Role::Leading { .. } | Role::Following { .. }))
+    }
+
+    /// The server that leads the highest epoch, if any leads.
+    pub fn leader(&self) -> Option<ServerId> {
+        let leading = |(id, server): (u8, &Server)| match server.role() {
+            Role::Leading { epoch } => Some((epoch, ServerId(id))),
+            _ => None,
+        };
+        (0..).zip(&self.servers).filter_map(leading).max().map(|(_, server)| server)
+    }
+
+    /// Opens a link to `server` for a client that lives outside the world.
+    pub fn open_external(&mut self, server: ServerId) -> LinkId {
+        self.env.net.open(NodeId::Client(OUTSIDE), NodeId::Server(server)).link
+    }
+
+    /// Sends a message on an external link.
+    pub fn send_external(&mut self, link: LinkId, message: ToServer) {
+        self.env.net.send(Port { link, side: Side::Caller }, Payload::ToServer(message));
+    }
+
+    /// Closes an external link from the outside.
+    pub fn close_external(&mut self, link: LinkId) {
+        self.env.net.close(Port { link, side: Side::Caller });
+    }
+
+    /// The next message that has arrived on an external link. `None` in its place means that the link is closed.
+    pub fn poll_external(&mut self) -> Option<(LinkId, Option<ToClient>)> {
+        self.for_outside.pop_front()
+    }
+
+    /// Jumps to the next event and handles it.
+    #[inline]
+    pub(crate) fn step(&mut self) {
+        let Some((at, due)) = self.env.net.agenda.pop() else { return };
+        let env = &mut self.env;
+        env.net.now = env.net.now.max(at);
+        env.recorder.digest(at);
+        self.steps += 1;
+        match due {
+            Due::Delivery(port) => self.deliver(port),
+            Due::Server(server) => self.servers[server.index()].handle_timeout(env),
+            Due::Client(client) => self.clients.handle_timeout(client, env),
+            Due::Driver => env.recorder.stirred = true,
+        }
+        if !self.env.net.fired.is_empty() {
+            self.count_fired();
+        }
+    }
+
+    #[inline]
+    fn deliver(&mut self, port: Port) {
+        let env = &mut self.env;
+        let Some((from, to)) = env.net.arrival(port) else { return };
+        let packet = env.net.take(port);
+        env.recorder.message(env.net.now, from, to, &packet);
+        match (to, packet.payload) {
+            (NodeId::Server(server), payload) => self.servers[server.index()].handle_message(port, payload, env),
+            (NodeId::Client(OUTSIDE), Payload::ToClient(message)) => {
+                self.for_outside.push_back((port.link, Some(message)))
+            }
+            (NodeId::Client(OUTSIDE), _) => {
+                env.net.close(port);
+                self.for_outside.push_back((port.link, None));
+            }
+            (NodeId::Client(client), payload) => self.clients.handle_message(client, port, payload, env),
+        }
+    }
+
+    /// Whether nothing will happen but pings: all replicas agree, no session is waiting to expire, and no client
+    /// has a request or a timer pending.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        let length = self.servers[0].settled_length();
+        length.is_some()
+            && self.servers.iter().all(|server| server.settled_length() == length)
+            && self.clients.idle_sessions() == Some(self.servers[0].status().sessions)
+            && self.env.net.is_quiet()
+    }
+}
