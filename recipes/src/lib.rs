@@ -1,4 +1,25 @@
 //! ZooKeeper locks, queues, barriers, elections and caches, tested under simulated faults.
+//!
+//! Each recipe is generic over [`Client`], so the same code runs on a real ensemble (ZooKeeper 3.6 or later, with the
+//! `zookeeper` feature) and in the simulator.
+//!
+//! | For | Use |
+//! |---|---|
+//! | One holder | [`FairLock`]; [`HandoffLock`] under heavy contention; [`HerdLock`], [`SpinLock`]; [`Reentrant`] over any |
+//! | Several holders | [`ReadWriteLock`], [`Semaphore`] |
+//! | A leader | [`Election`], [`MasterElection`] |
+//! | Keeping in step | [`Barrier`], [`DoubleBarrier`], [`TreeBarrier`] |
+//! | Queues | [`FifoQueue`], [`PriorityQueue`], [`SegmentedQueue`], [`WorkQueue`] |
+//! | Shared state | [`Config`], [`Counter`], [`IdGenerator`], [`TreeCache`] |
+//! | Who is alive | [`Group`], [`Registry`] |
+//!
+//! All of them behave alike in these ways:
+//!
+//! - A call waits out a dropped connection, and finds out what became of a write whose reply was lost.
+//! - Any call may be dropped at any await. Its nodes and watches are removed in the background.
+//! - Missing parents are created, as persistent nodes that anyone may use.
+//! - Locks, queues, barriers and counters belong to one session, and fail with [`Error::SessionEnded`] after it. The
+//!   rest open another; see [`Sessions`].
 
 mod barrier;
 mod counter;
