@@ -24,6 +24,7 @@ const MOST_DOUBLINGS: u32 = 7;
 /// assert!(visits.compare_and_set(2, 10).await?);
 /// assert_eq!(visits.get().await?, 10);
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Counter<C> {
@@ -97,6 +98,7 @@ impl<C: Client> Counter<C> {
 /// let mut ids = IdGenerator::new(Counter::new(&client, "/counters/orders")?, 100)?;
 /// assert!(ids.next_id().await? < ids.next_id().await?);
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Debug)]
 pub struct IdGenerator<C> {

@@ -21,6 +21,7 @@ use zksim_models::Client;
 /// };
 /// futures_lite::future::try_zip(work("left"), work("right")).await?;
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Debug)]
 pub struct DoubleBarrier<C: Client> {

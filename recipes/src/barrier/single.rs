@@ -23,6 +23,7 @@ use zksim_models::{Client, CreateMode, NodePath, Op};
 ///     futures_lite::future::try_zip(left.wait(round), right.wait(round)).await?;
 /// }
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Barrier<C> {

@@ -17,6 +17,7 @@ use zksim_models::{Client, NodePath};
 /// let member = |number| TreeBarrier::new(&client, "/barriers/superstep", 2, number)?.with_fanout(4);
 /// futures_lite::future::try_zip(member(0)?.wait(0), member(1)?.wait(0)).await?;
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct TreeBarrier<C> {

@@ -22,6 +22,7 @@ use zksim_models::{Client, NodePath};
 /// mastership.resign().await?;
 /// election.leave().await?;
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Debug)]
 pub struct MasterElection<C: Client> {

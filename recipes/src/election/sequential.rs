@@ -22,6 +22,7 @@ use zksim_models::{Client, NodePath};
 /// assert_eq!(election.leader().await?.as_deref(), Some(&b"node-1"[..]));
 /// leadership.resign().await?;
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Election<C: Client> {

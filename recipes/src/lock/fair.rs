@@ -21,10 +21,12 @@ const KAZOO_LABEL: &str = "__lock__";
 /// ```
 /// # use zksim_recipes::{Client, FairLock, Lock, Op, Result};
 /// # async fn example(client: impl Client) -> Result<()> {
+/// # client.create("/balance", b"0", zksim_models::CreateMode::Persistent).await?;
 /// let guard = FairLock::new(&client, "/locks/balance")?.acquire().await?;
 /// guard.multi([Op::set_data("/balance", b"42", None)]).await?;
 /// guard.release().await?;
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct FairLock<C> {

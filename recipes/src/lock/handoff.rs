@@ -27,6 +27,7 @@ const PREFIX: &str = "h-";
 ///     lock.acquire().await?.release().await?;
 /// }
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct HandoffLock<C> {

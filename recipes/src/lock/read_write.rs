@@ -22,6 +22,7 @@ const READER_LABEL: &str = "-read-";
 /// drop(readers);
 /// lock.write().acquire().await?.release().await?;
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct ReadWriteLock<C> {

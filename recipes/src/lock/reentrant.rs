@@ -24,6 +24,7 @@ use zksim_models::Client;
 /// inner.release().await?;
 /// outer.release().await?;
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Debug)]
 pub struct Reentrant<L: Lock> {

@@ -18,6 +18,7 @@ use zksim_models::{Client, NodePath};
 /// let _leases = (downloads.acquire().await?, downloads.acquire().await?);
 /// assert!(downloads.try_acquire().await?.is_none());
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Semaphore<C> {

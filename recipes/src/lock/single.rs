@@ -24,6 +24,7 @@ static READ_ONLY: LazyLock<Acls> = LazyLock::new(|| vec![Acl::anyone(Permissions
 ///     guard.release().await?;
 /// }
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct SpinLock<C> {
@@ -70,6 +71,7 @@ impl<C: Client> Lock for SpinLock<C> {
 /// let guard = HerdLock::new(&client, "/locks/report")?.acquire().await?;
 /// guard.release().await?;
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct HerdLock<C> {

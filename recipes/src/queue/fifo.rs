@@ -19,6 +19,7 @@ use zksim_models::{Client, NodePath};
 /// queue.put(b"hello").await?;
 /// assert_eq!(queue.take().await?, b"hello");
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Debug)]
 pub struct FifoQueue<C: Client> {

@@ -18,6 +18,7 @@ use zksim_models::{Client, NodePath};
 /// queue.put(0, b"site down").await?;
 /// assert_eq!(queue.take().await?, b"site down");
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Debug)]
 pub struct PriorityQueue<C: Client> {

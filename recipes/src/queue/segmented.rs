@@ -27,6 +27,7 @@ const OPEN: i32 = 0;
 /// }
 /// assert_eq!(queue.take().await?, b"a");
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Debug)]
 pub struct SegmentedQueue<C: Client> {

@@ -24,6 +24,7 @@ use zksim_models::{self as zk, Client, NodePath, Op};
 /// assert_eq!(task.payload(), b"cat.png");
 /// task.acknowledge().await?;
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Debug)]
 pub struct WorkQueue<C> {

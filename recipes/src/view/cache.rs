@@ -46,6 +46,7 @@ pub enum CacheEvent {
 /// assert!(matches!(events.next().await, Some(CacheEvent::Added(_))));
 /// assert_eq!(*cache.get("/routes").unwrap().data, *b"v1");
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Debug)]
 pub struct TreeCache {

@@ -45,6 +45,7 @@ impl Setting {
 /// assert!(config.compare_and_set("currency", Some(currency.revision), b"CHF").await?);
 /// assert!(!config.compare_and_set("currency", Some(currency.revision), b"USD").await?);
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Config<C: Client> {

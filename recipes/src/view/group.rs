@@ -25,6 +25,7 @@ use zksim_models::{Client, NodePath};
 /// me.leave().await?;
 /// assert_eq!(events.next().await, Some(GroupEvent::Left("worker-1".into())));
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Group<C: Client> {

@@ -20,6 +20,7 @@ use zksim_models::{Client, NodePath};
 /// assert_eq!(billing.addresses(), [("10.0.0.7".to_owned(), 8080)]);
 /// registration.unregister().await?;
 /// # Ok(()) }
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run_example.rs.in"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Registry<C: Client> {
