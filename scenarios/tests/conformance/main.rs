@@ -3,6 +3,7 @@
 //! Those that need Java or Python are ignored by default: `cargo test --test conformance -- --include-ignored`.
 
 mod differential;
+mod failover;
 mod mixed_fleet;
 mod raw;
 mod real_client;
