@@ -8,12 +8,15 @@
 mod client;
 mod config;
 mod engine;
+mod external;
 mod fault;
 mod invariants;
 mod net;
 pub mod protocol;
 mod random;
 mod recorder;
+#[cfg(feature = "serve")]
+pub mod serve;
 mod server;
 mod tree;
 pub mod wire;

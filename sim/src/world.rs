@@ -3,9 +3,10 @@
 use crate::{
     ClusterConfig, ConfigError, MAX_SERVERS, Recording, ServerStatus, Stream,
     client::Clients,
+    external::is_external,
     fault::{Active, ReplyTrap},
-    net::{Due, LinkId, Network, Payload, Port, Side},
-    protocol::{ToClient, ToServer},
+    net::{Due, LinkId, Network, Payload, Port},
+    protocol::ToClient,
     recorder::Recorder,
     server::{Ballot, Server},
     tree::Tree,
@@ -14,11 +15,8 @@ use rand::Rng;
 use std::collections::VecDeque;
 use zksim_models::{
     Map,
-    history::{ClientId, EventKind, FaultId, NodeId, Role, ServerId, Time},
+    history::{EventKind, FaultId, NodeId, Role, ServerId, Time},
 };
-
-/// The process at the far end of every external link.
-pub(crate) const OUTSIDE: ClientId = ClientId(u32::MAX);
 
 /// 2026-01-01, so that a `ctime` looks like one.
 const DEFAULT_START_MILLIS: i64 = 1_767_225_600_000;
@@ -88,7 +86,7 @@ pub struct World {
     pub(crate) active: Map<FaultId, Active>,
     pub(crate) faults_injected: usize,
     pub(crate) steps: u64,
-    for_outside: VecDeque<(LinkId, Option<ToClient>)>,
+    pub(crate) for_outside: VecDeque<(LinkId, Option<ToClient>)>,
 }
 
 impl World {
@@ -158,26 +156,6 @@ impl World {
         (0..).zip(&self.servers).filter_map(leading).max().map(|(_, server)| server)
     }
 
-    /// Opens a link to `server` for a client that lives outside the world.
-    pub fn open_external(&mut self, server: ServerId) -> LinkId {
-        self.env.net.open(NodeId::Client(OUTSIDE), NodeId::Server(server)).link
-    }
-
-    /// Sends a message on an external link.
-    pub fn send_external(&mut self, link: LinkId, message: ToServer) {
-        self.env.net.send(Port { link, side: Side::Caller }, Payload::ToServer(message));
-    }
-
-    /// Closes an external link from the outside.
-    pub fn close_external(&mut self, link: LinkId) {
-        self.env.net.close(Port { link, side: Side::Caller });
-    }
-
-    /// The next message that has arrived on an external link. `None` in its place means that the link is closed.
-    pub fn poll_external(&mut self) -> Option<(LinkId, Option<ToClient>)> {
-        self.for_outside.pop_front()
-    }
-
     /// Jumps to the next event and handles it.
     #[inline]
     pub(crate) fn step(&mut self) {
@@ -205,13 +183,7 @@ impl World {
         env.recorder.message(env.net.now, from, to, &packet);
         match (to, packet.payload) {
             (NodeId::Server(server), payload) => self.servers[server.index()].handle_message(port, payload, env),
-            (NodeId::Client(OUTSIDE), Payload::ToClient(message)) => {
-                self.for_outside.push_back((port.link, Some(message)))
-            }
-            (NodeId::Client(OUTSIDE), _) => {
-                env.net.close(port);
-                self.for_outside.push_back((port.link, None));
-            }
+            (NodeId::Client(client), payload) if is_external(client) => self.deliver_external(port, payload),
             (NodeId::Client(client), payload) => self.clients.handle_message(client, port, payload, env),
         }
     }

@@ -128,6 +128,8 @@ pub enum Request {
         scheme: String,
         credentials: Data,
     },
+    /// Servers refuse it, as ZooKeeper does by default, so its arguments are not kept.
+    Reconfig,
     Ping,
     CloseSession,
 }
@@ -144,7 +146,7 @@ impl Request {
 
     /// Whether it becomes a transaction.
     pub fn is_write(&self) -> bool {
-        matches!(self, Self::Write(_) | Self::Multi(_) | Self::CloseSession)
+        matches!(self, Self::Write(_) | Self::Multi(_) | Self::Reconfig | Self::CloseSession)
     }
 
     /// Checks its paths, as clients do before they send.
@@ -189,6 +191,7 @@ impl fmt::Display for Request {
             Self::RemoveWatches { path, .. } => write!(f, "removeWatches {path}"),
             Self::SetWatches(_) => f.write_str("setWatches"),
             Self::Auth { scheme, .. } => write!(f, "auth {scheme}"),
+            Self::Reconfig => f.write_str("reconfig"),
             Self::Ping => f.write_str("ping"),
             Self::CloseSession => f.write_str("closeSession"),
         }

@@ -2,12 +2,14 @@
 //!
 //! Times are checked only from below, so a slow machine cannot fail them.
 
+use crate::control::Served;
 use crate::raw::{Connection, four_letter_word};
 use crate::zookeeper::{LONG_TIMEOUT, TICK, ZooKeeper, eventually};
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 use zksim_models::*;
 use zksim_sim::protocol::{Handshake, Password, ToClient, Welcome};
+use zksim_sim::{ClusterConfig, serve::Server};
 
 const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -147,14 +149,14 @@ fn without_a_quorum_nothing_is_served(ensemble: &mut impl Ensemble) {
     assert_eq!(roles(&addresses, 1).0, followers[0], "the longer log wins over the higher id");
 }
 
-pub fn behaves_like_zookeeper(mut ensemble: impl Ensemble) {
+fn behaves_like_zookeeper(mut ensemble: impl Ensemble) {
     handshakes_follow_the_rules(&ensemble);
     a_silent_session_expires(&ensemble);
     a_new_leader_keeps_sessions_and_restarts_their_timers(&mut ensemble);
     without_a_quorum_nothing_is_served(&mut ensemble);
 }
 
-pub fn reaps_like_zookeeper(address: SocketAddr) {
+fn reaps_like_zookeeper(address: SocketAddr) {
     let (mut client, _) = Connection::session(address, LONG_TIMEOUT);
     for container in ["/unused", "/occupied", "/emptied"] {
         create(&mut client, container, CreateMode::Container);
@@ -186,4 +188,15 @@ fn a_real_ensemble_fails_over() {
 #[ignore = "needs ZooKeeper"]
 fn a_real_server_reaps() {
     reaps_like_zookeeper(ZooKeeper::start_reaping(1, TICK / 5).addresses[0]);
+}
+
+#[test]
+#[ignore = "waits for real timeouts"]
+fn a_served_ensemble_fails_over() {
+    behaves_like_zookeeper(Served::start(3));
+}
+
+#[test]
+fn a_served_server_reaps() {
+    reaps_like_zookeeper(Served::with(ClusterConfig { reap_interval: TICK / 5, ..Server::default_config() }).address());
 }

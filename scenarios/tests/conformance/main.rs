@@ -2,10 +2,13 @@
 //!
 //! Those that need Java or Python are ignored by default: `cargo test --test conformance -- --include-ignored`.
 
+mod control;
 mod differential;
 mod failover;
 mod mixed_fleet;
+mod other_clients;
 mod raw;
 mod real_client;
 mod real_recipes;
+mod sockets;
 mod zookeeper;

@@ -1,26 +1,12 @@
 //! Our recipes beside Curator's and kazoo's, on one path of a real ZooKeeper.
 
+use crate::other_clients::{CLIENTS, java};
 use crate::zookeeper::ZooKeeper;
 use futures_lite::StreamExt;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use zksim_models::{Client, CreateMode};
 use zksim_recipes::{FairLock, Lock, Registry, ServiceInstance, real::RealClient};
-
-const CLIENTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/clients");
-const JARS: [&str; 11] = [
-    "zookeeper",
-    "slf4j-api",
-    "slf4j-nop",
-    "guava",
-    "curator-client",
-    "curator-framework",
-    "curator-recipes",
-    "curator-x-discovery",
-    "jackson-core",
-    "jackson-databind",
-    "jackson-annotations",
-];
 
 /// A client in another language.
 struct Peer {
@@ -35,8 +21,7 @@ impl Peer {
     }
 
     fn curator(zookeeper: &ZooKeeper) -> Self {
-        let classpath = JARS.map(|jar| format!("/usr/share/java/{jar}.jar")).join(":");
-        Self::start(Command::new("java").args(["-cp", &classpath, "CuratorPeer.java", &zookeeper.hosts()]))
+        Self::start(java().args(["CuratorPeer.java", &zookeeper.hosts()]))
     }
 
     fn kazoo(zookeeper: &ZooKeeper, patterns: &[&str]) -> Self {

@@ -1,7 +1,7 @@
 //! A client that checks nothing, retries nothing and shows every frame.
 
 use std::io::{self, BufReader, ErrorKind, Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::{Shutdown, SocketAddr, TcpStream};
 use std::time::Duration;
 use zksim_models::{Request, Response, Result, Xid, Zxid};
 use zksim_sim::protocol::{Handshake, ToClient, Welcome};
@@ -62,6 +62,12 @@ impl Connection {
             Err(error) if matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset) => None,
             body => Some(body.expect("the server answers or closes")),
         }
+    }
+
+    /// Returns once the server has closed its side too, and so forgotten this connection's watches.
+    pub fn hang_up(&mut self) {
+        _ = self.socket.get_ref().shutdown(Shutdown::Write);
+        while self.read_frame().is_some() {}
     }
 
     pub fn send(&mut self, request: &Request) {

@@ -1,11 +1,13 @@
 //! `RealClient` and `Chroot` keep the promises of the `Client` trait.
 
+use crate::control::Served;
 use crate::raw::four_letter_word;
-use crate::zookeeper::{ZooKeeper, eventually};
+use crate::zookeeper::{LONG_TIMEOUT, ZooKeeper, eventually};
 use futures_lite::future::poll_once;
 use std::time::Duration;
 use zksim_models::{CreateMode::*, EventType::*, *};
 use zksim_recipes::{Chroot, real::RealClient};
+use zksim_sim::{Cast, Recording, RunConfig};
 
 fn event(event_type: EventType, path: &str) -> WatchedEvent {
     WatchedEvent { event_type, path: path.into() }
@@ -63,6 +65,7 @@ async fn closing_ends_the_session_for_every_clone(client: &impl Client) {
     let mut lasting = doomed.watch("/quiet", AddWatchMode::Persistent).await.unwrap();
     let (earlier, closed, later) = (doomed.create("/brief", b"", Ephemeral), doomed.close(), doomed.sync("/"));
     closed.await;
+    client.sync("/").await.unwrap();
     assert_eq!(client.check_stat("/brief").await, Ok(None));
     assert!(earlier.await.is_ok());
     assert_eq!((later.await, clone.sync("/").await), (Err(Error::SessionExpired), Err(Error::SessionExpired)));
@@ -72,14 +75,14 @@ async fn closing_ends_the_session_for_every_clone(client: &impl Client) {
     }
 }
 
-pub async fn keeps_the_contract(client: &impl Client) {
+async fn keeps_the_contract(client: &impl Client) {
     calls_are_sent_at_once_and_in_order(client).await;
     the_whole_api_works(client).await;
     events_come_before_the_reply_that_shows_them(client).await;
     closing_ends_the_session_for_every_clone(client).await;
 }
 
-pub async fn keeps_the_contract_under_a_chroot(client: &impl Client) {
+async fn keeps_the_contract_under_a_chroot(client: &impl Client) {
     client.create("/app", b"", Persistent).await.unwrap();
     client.create("/apple", b"", Ephemeral).await.unwrap();
     let confined = Chroot::new(client.clone(), "/app").unwrap();
@@ -153,4 +156,23 @@ async fn a_client_without_a_server_can_close_or_expire() {
     expiring.disconnected().await;
     assert_eq!(expiring.connected().await, Err(Error::SessionExpired));
     assert_eq!(expiring.session().state, SessionState::Expired);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_contract_holds_on_serve() {
+    let served = Served::start(3);
+    let client = RealClient::connect(&served.server.connect_string(), LONG_TIMEOUT).await.unwrap();
+    keeps_the_contract_under_a_chroot(&client).await;
+}
+
+#[test]
+fn the_contract_holds_for_the_simulated_client() {
+    let cast = || {
+        Cast::new(async |actor| {
+            keeps_the_contract_under_a_chroot(actor.zk()).await;
+            Ok(())
+        })
+    };
+    let history = RunConfig::new(1, 1).run(&Recording::Checks.into(), &cast).unwrap();
+    assert_eq!(history.ending, history::Ending::Finished, "{:?}", history.events.last());
 }

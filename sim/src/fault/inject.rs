@@ -4,6 +4,7 @@ use super::{Action, Direction, WriteKind};
 use crate::{
     World,
     client::Liveness,
+    external::covers,
     net::{Effect, LinkId, Route, Trouble},
     world::Env,
 };
@@ -46,7 +47,8 @@ pub(crate) fn spring_reply_trap(link: LinkId, txn: &Txn, env: &mut Env) {
             WriteKind::Create => matches!(change, Change::Create { .. }),
             WriteKind::Delete => matches!(change, Change::Delete { .. }),
         };
-        env.net.caller(link) == Some(NodeId::Client(trap.client)) && txn.changes().iter().any(is_awaited)
+        env.net.caller(link).is_some_and(|caller| covers(NodeId::Client(trap.client), caller))
+            && txn.changes().iter().any(is_awaited)
     };
     if let Some(sprung) = env.reply_traps.iter().position(waits) {
         env.net.fired.push(env.reply_traps.remove(sprung).fault);
@@ -180,7 +182,7 @@ impl World {
         }
     }
 
-    fn fire(&mut self, id: FaultId) {
+    pub(crate) fn fire(&mut self, id: FaultId) {
         if self.active.get_mut(&id).is_some_and(|active| !std::mem::replace(&mut active.has_fired, true)) {
             self.env.record(EventKind::FaultFired(id));
         }

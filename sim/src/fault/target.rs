@@ -1,7 +1,7 @@
 //! Works out whom a fault strikes, and says so in words.
 
 use super::{Action, ClientPick, Direction, ServerPick};
-use crate::{World, world::OUTSIDE};
+use crate::{World, external::OUTSIDE};
 use humantime::format_duration;
 use zksim_models::history::{ClientId, FaultKind, Injected, NodeId, Role, ServerId};
 
@@ -13,7 +13,7 @@ impl World {
     pub(super) fn pick_client(&self, pick: ClientPick, subject: Option<ClientId>) -> ClientId {
         let holder = self.env.recorder.holders.last().copied().unwrap_or(ClientId(0));
         match (pick, self.clients.processes.len() as u32) {
-            (_, 0) => OUTSIDE,
+            (_, 0) => subject.unwrap_or(OUTSIDE),
             (ClientPick::Subject, _) => subject.unwrap_or(holder),
             (ClientPick::Holder, _) => holder,
             (ClientPick::Number(number), count) => ClientId(number % count),
@@ -26,6 +26,7 @@ impl World {
         let longest_log = || running().max_by_key(|server| self.servers[server.index()].status().last_logged);
         let leader = self.leader().or_else(longest_log);
         let host = self.clients.processes.get(subject.index()).map(|process| self.clients[process.newest].server());
+        let host = host.or_else(|| self.external_host(subject));
         let mut picked = Vec::new();
         for pick in picks {
             match pick {

@@ -8,7 +8,7 @@ pub(crate) use agenda::{Agenda, Alarm, Due};
 pub(crate) use payload::Payload;
 pub(crate) use trouble::{Effect, Route, Trouble};
 
-use crate::{ClusterConfig, Rng};
+use crate::{ClusterConfig, Rng, external::covers};
 use rand::{Rng as _, RngExt};
 use slotmap::SlotMap;
 use std::collections::VecDeque;
@@ -184,10 +184,20 @@ impl Network {
         self.links.get(link).map(|link| link.ends[Side::Caller as usize].node)
     }
 
+    pub fn callee(&self, link: LinkId) -> Option<NodeId> {
+        self.links.get(link).map(|link| link.ends[Side::Callee as usize].node)
+    }
+
+    pub fn rename_caller(&mut self, link: LinkId, node: NodeId) {
+        if let Some(link) = self.links.get_mut(link) {
+            link.ends[Side::Caller as usize].node = node;
+        }
+    }
+
     /// The open ends of `node`.
     pub fn ports_of(&self, node: NodeId) -> Vec<Port> {
         let ports = self.links.keys().flat_map(|link| [Port::callee(link), Port::callee(link).opposite()]);
-        let is_own = |end: &End| end.node == node && end.open;
+        let is_own = |end: &End| covers(node, end.node) && end.open;
         ports.filter(|port| is_own(&self.links[port.link].ends[port.side as usize])).collect()
     }
 

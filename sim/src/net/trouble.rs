@@ -1,5 +1,6 @@
 //! What active faults do to messages.
 
+use crate::external::covers;
 use std::time::Duration;
 use zksim_models::history::{FaultId, NodeId};
 
@@ -60,7 +61,7 @@ impl Trouble {
             {
                 false
             }
-            Route::Across { group, inbound, outbound, .. } => match (group.contains(&from), group.contains(&to)) {
+            Route::Across { group, inbound, outbound, .. } => match (has(group, from), has(group, to)) {
                 (false, true) => *inbound,
                 (true, false) => *outbound,
                 _ => false,
@@ -71,4 +72,8 @@ impl Trouble {
         }
         touches
     }
+}
+
+fn has(group: &[NodeId], node: NodeId) -> bool {
+    group.iter().any(|member| covers(*member, node))
 }

@@ -15,7 +15,7 @@ use crate::{
 };
 use std::{collections::VecDeque, sync::Arc};
 use zksim_models::{
-    MultiError, Request, SessionId, Xid, Zxid,
+    Error, MultiError, Request, SessionId, Xid, Zxid,
     history::{ServerId, Time, Txn, TxnBody},
 };
 
@@ -93,6 +93,7 @@ impl Broadcast {
             (Request::Write(op), Ok(())) => draft.write(op, who).map(TxnBody::Write).map_err(MultiError::from),
             (Request::Multi(ops), Ok(())) => draft.multi(ops, who).map(TxnBody::Multi),
             (Request::Multi(ops), Err(error)) if !ops.is_empty() => Err(MultiError { index: Some(0), error }),
+            (Request::Reconfig, _) => Err(Error::ReconfigDisabled.into()),
             (Request::Write(_) | Request::Multi(_), Err(error)) => Err(error.into()),
             _ => {
                 self.sessions.end(session);

@@ -26,7 +26,7 @@ impl Frontend {
                 self.watches.add_lasting(&path, link, mode);
                 Ok(Response::Done)
             }
-            Request::CheckWatches { path, kind } => found(self.watches.has(&path, link, kind)),
+            Request::CheckWatches { path, kind } => found(self.watches.anyone_has(&path, kind)),
             Request::RemoveWatches { path, kind } => {
                 found(self.watches.has(&path, link, kind)).inspect(|_| self.watches.remove(&path, link, kind))
             }

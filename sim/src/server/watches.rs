@@ -97,6 +97,11 @@ impl Watches {
         self.tables(kind).any(|table| table.has(path, link))
     }
 
+    /// What checkWatches answers in ZooKeeper 3.8, where any connection's watch will do.
+    pub fn anyone_has(&mut self, path: &str, kind: WatchKind) -> bool {
+        self.tables(kind).any(|table| table.by_path.contains_key(path))
+    }
+
     pub fn remove(&mut self, path: &str, link: LinkId, kind: WatchKind) {
         self.tables(kind).for_each(|table| table.remove(path, link));
     }

@@ -155,6 +155,8 @@ impl Draft<'_> {
         check_path(&path)?;
         require(self.find(&path).is_err(), Error::NodeExists)?;
         require(parent.life.owner().is_none(), Error::NoChildrenForEphemerals)?;
+        // Quotas are not modelled, so setting one must not seem to work.
+        require(!path.starts_with("/zookeeper/quota/"), Error::Unimplemented)?;
         // Unlike the tree's, this count wraps: pipelined creates at the limit get negative numbers.
         parent.children_created = parent.children_created.wrapping_add(1);
         parent.children += 1;

@@ -22,6 +22,7 @@ pub(super) enum OpCode {
     Check = 13,
     Multi = 14,
     Create2 = 15,
+    Reconfig = 16,
     CheckWatches = 17,
     RemoveWatches = 18,
     CreateContainer = 19,

@@ -45,6 +45,7 @@ fn put_request<'a, S: Sink>(out: &'a mut S, request: &Request) -> &'a mut S {
         }
         Request::SetWatches(watches) => put_watches(out, watches),
         Request::Auth { scheme, credentials } => out.int(OpCode::Auth as i32).int(0).string(scheme).data(credentials),
+        Request::Reconfig => out.int(OpCode::Reconfig as i32).string("").string("").string("").long(ANY_VERSION.into()),
         Request::Ping => out.int(OpCode::Ping as i32),
         Request::CloseSession => out.int(OpCode::CloseSession as i32),
     }

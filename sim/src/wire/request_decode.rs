@@ -44,6 +44,7 @@ fn request(input: &mut Reader<'_>, opcode: OpCode) -> Decoded<Request> {
             let _unused_type = input.int()?;
             Request::Auth { scheme: input.string()?.into(), credentials: input.data()? }
         }
+        OpCode::Reconfig => Request::Reconfig,
         OpCode::Ping => Request::Ping,
         OpCode::CloseSession => Request::CloseSession,
         _ => Request::Write(lone_op(input, opcode)?),

@@ -5,6 +5,7 @@
 mod generate;
 mod side;
 
+use crate::control::Served;
 use crate::zookeeper::ZooKeeper;
 use generate::{CLIENTS, Generator, Step};
 use side::Side;
@@ -67,6 +68,11 @@ fn outcome(message: &ToClient) -> String {
 #[test]
 #[ignore = "needs ZooKeeper"]
 fn one_server_agrees_with_zookeeper() {
-    let (zookeeper, other) = (ZooKeeper::start(1), ZooKeeper::start(1));
-    compare(&zookeeper.addresses, &other.addresses, 20_000);
+    compare(&ZooKeeper::start(1).addresses, Served::start(1).server.addresses(), 20_000);
+}
+
+#[test]
+#[ignore = "needs ZooKeeper"]
+fn three_servers_agree_with_zookeeper() {
+    compare(&ZooKeeper::start(3).addresses, Served::start(3).server.addresses(), 5_000);
 }

@@ -96,6 +96,7 @@ impl Side {
     fn resume(&mut self, client: usize) -> bool {
         let address = self.next_address();
         let (connection, Welcome { session, password, timeout }) = &mut self.clients[client];
+        connection.hang_up();
         *connection = Connection::open(address);
         let handshake = Handshake { last_zxid_seen: Zxid(0), timeout: *timeout, resume: Some((*session, *password)) };
         connection.handshake(handshake).expect("the server answers a handshake").is_some()

@@ -1,0 +1,111 @@
+//! Moves the world's clock along with the real one, and gives each socket its turn.
+
+use super::{peer::Peer, socket::Socket};
+use crate::{LinkId, World};
+use mio::{Events, Interest, Poll, Token, Waker, net::TcpListener};
+use slab::Slab;
+use std::{
+    io,
+    time::{Duration, Instant},
+};
+use zksim_models::{
+    Map, Set,
+    history::{ServerId, Time},
+};
+
+/// A peer's token is its key.
+const LISTENERS: Token = Token(usize::MAX - 1);
+const STOP: Token = Token(usize::MAX - 2);
+
+/// The operating system rounds a wait up to a millisecond, so one shorter than this is spent polling.
+const SHORTEST_SLEEP: Duration = Duration::from_micros(50);
+
+pub(super) struct EventLoop {
+    world: World,
+    /// The same moment on both clocks.
+    origin: (Instant, Time),
+    poll: Poll,
+    listeners: Vec<TcpListener>,
+    peers: Slab<Peer>,
+    by_link: Map<LinkId, usize>,
+    /// The peers that may have something to do.
+    ready: Set<usize>,
+}
+
+impl EventLoop {
+    /// Also returns what stops it.
+    pub fn new(world: World, mut listeners: Vec<TcpListener>) -> io::Result<(Self, Waker)> {
+        let poll = Poll::new()?;
+        for listener in &mut listeners {
+            poll.registry().register(listener, LISTENERS, Interest::READABLE)?;
+        }
+        let (stop, origin) = (Waker::new(poll.registry(), STOP)?, (Instant::now(), world.now()));
+        let (peers, by_link, ready) = Default::default();
+        Ok((Self { world, origin, poll, listeners, peers, by_link, ready }, stop))
+    }
+
+    pub fn run(mut self) -> io::Result<()> {
+        let mut events = Events::with_capacity(256);
+        loop {
+            let wait = self.world.next_event_time() - self.now();
+            let wait = if wait < SHORTEST_SLEEP || !self.ready.is_empty() { Duration::ZERO } else { wait };
+            match self.poll.poll(&mut events, Some(wait)) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                polled => polled?,
+            }
+            for event in &events {
+                match event.token() {
+                    STOP => return Ok(()),
+                    LISTENERS => self.accept(),
+                    Token(key) => {
+                        self.peers[key].socket.note(event);
+                        self.ready.insert(key);
+                    }
+                }
+            }
+            self.world.advance_to(self.now());
+            while let Some((link, message)) = self.world.poll_external() {
+                if let Some(&key) = self.by_link.get(&link) {
+                    self.peers[key].deliver(message);
+                    self.ready.insert(key);
+                }
+            }
+            self.take_turns();
+        }
+    }
+
+    fn now(&self) -> Time {
+        self.origin.1 + self.origin.0.elapsed()
+    }
+
+    /// A failure here, such as running out of file descriptors, costs only the connection that met it.
+    fn accept(&mut self) {
+        for (server, listener) in (0..).map(ServerId).zip(&self.listeners) {
+            while let Ok((mut stream, _)) = listener.accept() {
+                let (token, interests) = (Token(self.peers.vacant_key()), Interest::READABLE | Interest::WRITABLE);
+                if stream.set_nodelay(true).and(self.poll.registry().register(&mut stream, token, interests)).is_ok() {
+                    let peer = Peer::new(Socket::new(stream), server, &mut self.world);
+                    self.by_link.insert(peer.link, token.0);
+                    self.peers.insert(peer);
+                }
+            }
+        }
+    }
+
+    fn take_turns(&mut self) {
+        let mut has_room = false;
+        self.ready.retain(|&key| {
+            self.peers[key].take_turn(&mut self.world).unwrap_or_else(|_| {
+                let link = self.peers.remove(key).link;
+                self.by_link.swap_remove(&link);
+                self.world.close_external(link);
+                has_room = true;
+                false
+            })
+        });
+        // Connections that found no file descriptor free are still waiting, and will not be announced again.
+        if has_room {
+            self.accept();
+        }
+    }
+}
