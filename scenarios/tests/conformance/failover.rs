@@ -8,7 +8,7 @@ use crate::zookeeper::{LONG_TIMEOUT, TICK, ZooKeeper, eventually};
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 use zksim_models::*;
-use zksim_sim::protocol::{Handshake, Password, ToClient, Welcome};
+use zksim_sim::protocol::{Password, ToClient, Welcome};
 use zksim_sim::{ClusterConfig, serve::Server};
 
 const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -61,13 +61,6 @@ fn exists(connection: &mut Connection, path: &str) -> bool {
     connection.call(Request::Read { read: Read::Exists, path: path.into(), watch: false }).unwrap() != Response::Missing
 }
 
-fn resume(address: SocketAddr, welcome: Welcome, last_zxid_seen: Zxid) -> (Connection, Option<Option<Welcome>>) {
-    let mut connection = Connection::open(address);
-    let resume = Some((welcome.session, welcome.password));
-    let answer = connection.handshake(Handshake { last_zxid_seen, timeout: welcome.timeout, resume });
-    (connection, answer)
-}
-
 fn handshakes_follow_the_rules(ensemble: &impl Ensemble) {
     let addresses = ensemble.addresses();
     let (_, followers) = roles(&addresses, 2);
@@ -75,10 +68,10 @@ fn handshakes_follow_the_rules(ensemble: &impl Ensemble) {
     assert_eq!(Connection::session(here, Duration::from_millis(1)).1.timeout, 2 * TICK);
     let (mut old, welcome) = Connection::session(here, LONG_TIMEOUT);
     assert_eq!(welcome.session.0 >> 56, followers[0] as i64 + 1);
-    assert_eq!(resume(there, welcome, Zxid::new(99, 0)).1, None, "a server that is behind hangs up");
-    assert_eq!(resume(there, Welcome { password: Password([1; 16]), ..welcome }, Zxid(0)).1, Some(None));
+    assert_eq!(Connection::resume(there, welcome, Zxid::new(99, 0)).1, None, "a server that is behind hangs up");
+    assert_eq!(Connection::resume(there, Welcome { password: Password([1; 16]), ..welcome }, Zxid(0)).1, Some(None));
 
-    let (_moved, answer) = resume(there, welcome, Zxid(0));
+    let (_moved, answer) = Connection::resume(there, welcome, Zxid(0));
     assert_eq!(answer, Some(Some(welcome)));
     let read = Request::Read { read: Read::Exists, path: "/none".into(), watch: false };
     assert_eq!(old.call(read), Ok(Response::Missing), "the old connection still reads");
@@ -99,7 +92,7 @@ fn a_silent_session_expires(ensemble: &impl Ensemble) {
     println!("a {SHORT_TIMEOUT:?} session expired after {:?}", last_word.elapsed());
     let deleted = WatchedEvent { event_type: EventType::NodeDeleted, path: "/silent".into() };
     assert_eq!(observer.exchange(&Request::Sync { path: "/".into() })[0], ToClient::Event(deleted, None));
-    assert_eq!(resume(addresses[followers[1]], welcome, Zxid(0)).1, Some(None));
+    assert_eq!(Connection::resume(addresses[followers[1]], welcome, Zxid(0)).1, Some(None));
 }
 
 fn a_new_leader_keeps_sessions_and_restarts_their_timers(ensemble: &mut impl Ensemble) {
@@ -117,7 +110,7 @@ fn a_new_leader_keeps_sessions_and_restarts_their_timers(ensemble: &mut impl Ens
     let (successor, _) = roles(&addresses, 1);
     println!("a new leader served after {:?}", killed.elapsed());
     assert_eq!(successor, followers[1], "with equal logs the highest id wins");
-    let (mut survivor, answer) = resume(addresses[successor], welcome, survivor.seen);
+    let (mut survivor, answer) = Connection::resume(addresses[successor], welcome, survivor.seen);
     assert_eq!(answer, Some(Some(welcome)));
     assert_eq!(create(&mut survivor, "/after", CreateMode::Persistent).epoch(), before.epoch() + 1);
     eventually("the abandoned session expires", || !exists(&mut survivor, "/abandoned"));
@@ -143,7 +136,7 @@ fn without_a_quorum_nothing_is_served(ensemble: &mut impl Ensemble) {
     eventually("it stops serving", || four_letter_word(alone, "isro").is_ok_and(|answer| answer == "null"));
     assert_eq!(four_letter_word(alone, "ruok").unwrap(), "imok");
     assert_eq!(four_letter_word(alone, "srvr").unwrap(), "This ZooKeeper instance is not currently serving requests\n");
-    assert_eq!(resume(alone, welcome, Zxid(0)).1, None);
+    assert_eq!(Connection::resume(alone, welcome, Zxid(0)).1, None);
 
     ensemble.restart(followers[1]);
     assert_eq!(roles(&addresses, 1).0, followers[0], "the longer log wins over the higher id");

@@ -39,8 +39,15 @@ impl Connection {
         (connection, welcome.flatten().expect("the server grants a session"))
     }
 
+    pub fn resume(address: SocketAddr, welcome: Welcome, last_zxid_seen: Zxid) -> (Self, Option<Option<Welcome>>) {
+        let mut connection = Self::open(address);
+        let resume = Some((welcome.session, welcome.password));
+        let answer = connection.handshake(Handshake { last_zxid_seen, timeout: welcome.timeout, resume });
+        (connection, answer)
+    }
+
     /// The outer `None` means that the server closed the connection.
-    pub fn handshake(&mut self, handshake: Handshake) -> Option<Option<Welcome>> {
+    fn handshake(&mut self, handshake: Handshake) -> Option<Option<Welcome>> {
         let mut frame = Vec::new();
         wire::encode_handshake(&mut frame, &handshake);
         self.write(&frame);
@@ -71,7 +78,7 @@ impl Connection {
     }
 
     pub fn send(&mut self, request: &Request) {
-        self.xid += 1;
+        self.xid += i32::from(*request != Request::Ping);
         let xid = match request {
             Request::Ping => Xid::PING,
             Request::Auth { .. } => Xid::AUTH,

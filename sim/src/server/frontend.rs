@@ -43,6 +43,7 @@ pub(super) struct Frontend {
     server: ServerId,
     /// The zxid that replies carry. A new leader's is (epoch, 0) before it has applied anything.
     pub last_zxid: Zxid,
+    pub leads: bool,
     pub connections: SecondaryMap<LinkId, Connection>,
     by_session: Map<SessionId, LinkId>,
     pub watches: Watches,
@@ -58,6 +59,7 @@ impl Frontend {
         Self {
             server,
             last_zxid: Zxid(0),
+            leads: false,
             connections: SecondaryMap::with_capacity(16),
             by_session: Map::default(),
             watches: Watches::default(),
@@ -117,7 +119,8 @@ impl Frontend {
         let session = connection.session;
         self.touched.insert(session, (connection.timeout, env.now()));
         let errand = match request {
-            Request::Sync { .. } => Errand::Sync,
+            // For the leader's own clients a sync is only a read: it waits for no other session's proposal.
+            Request::Sync { .. } if !self.leads => Errand::Sync,
             _ if request.is_write() => Errand::Write(xid, request, connection.identity.clone()),
             // A login does not wait its turn.
             Request::Auth { scheme, credentials } => {

@@ -13,7 +13,7 @@ impl Frontend {
         let read_tree = |read, path: &str| tree.read(read, path, connection.session, &connection.identity);
         let found = |found: bool| if found { Ok(Response::Done) } else { Err(Error::NoWatcher) };
         let result: Result<Response> = match request {
-            Request::Ping => Ok(Response::Done),
+            Request::Ping | Request::Sync { .. } => Ok(Response::Done),
             Request::Read { read, path, watch } => read_tree(read, &path).inspect(|_| match read {
                 Read::Exists | Read::GetData if watch => self.watches.data.add(&path, link, None),
                 Read::GetChildren | Read::GetChildren2 if watch => self.watches.child.add(&path, link, None),

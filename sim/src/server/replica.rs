@@ -24,6 +24,7 @@ impl Replica {
         if std::mem::replace(&mut self.role, role) != role {
             env.recorder.role(env.net.now, self.id, role, self.store.state.length);
         }
+        self.frontend.leads = matches!(role, Role::Leading { .. });
         match role {
             Role::Down | Role::Looking => self.frontend.close_all(env),
             Role::Following { .. } => self.frontend.last_zxid = self.store.state.last_applied,

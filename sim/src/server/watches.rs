@@ -47,10 +47,13 @@ impl Table {
     }
 
     /// Adds to `woken` the connections that hear of a change at `path`, and uses up their one-shot watches.
-    fn trigger(&mut self, path: &NodePath, woken: &mut Vec<LinkId>) {
+    fn trigger(&mut self, event_type: EventType, path: &NodePath, woken: &mut Vec<LinkId>) {
+        let wakes_recursive = event_type != EventType::NodeChildrenChanged;
         if let Some((index, _, links)) = self.by_path.get_full_mut(path) {
             links.retain(|link, mode| {
-                woken.push(*link);
+                if wakes_recursive || *mode != RECURSIVE {
+                    woken.push(*link);
+                }
                 if mode.is_none() {
                     self.by_link[link].swap_remove(path);
                 }
@@ -60,7 +63,7 @@ impl Table {
                 self.by_path.swap_remove_index(index);
             }
         }
-        if self.has_had_recursive {
+        if self.has_had_recursive && wakes_recursive {
             for ancestor in path.ancestors() {
                 let links = self.by_path.get(ancestor).into_iter().flatten();
                 woken.extend(links.filter(|(_, mode)| **mode == RECURSIVE).map(|(link, _)| *link));
@@ -82,10 +85,7 @@ impl Watches {
     }
 
     pub fn add_lasting(&mut self, path: &NodePath, link: LinkId, mode: AddWatchMode) {
-        self.data.add(path, link, Some(mode));
-        if mode == AddWatchMode::Persistent {
-            self.child.add(path, link, Some(mode));
-        }
+        self.tables(WatchKind::Any).for_each(|table| table.add(path, link, Some(mode)));
     }
 
     fn tables(&mut self, kind: WatchKind) -> impl Iterator<Item = &mut Table> {
@@ -118,7 +118,7 @@ impl Watches {
             _ => WatchKind::Data,
         };
         let mut woken = Vec::new();
-        self.tables(kind).for_each(|table| table.trigger(path, &mut woken));
+        self.tables(kind).for_each(|table| table.trigger(event_type, path, &mut woken));
         woken.sort_unstable();
         woken.dedup();
         woken

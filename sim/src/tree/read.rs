@@ -9,6 +9,7 @@ impl Tree {
         let readable = |wanted| node.and_then(|node| who.require(wanted, &node.acls).map(|()| node));
         let read_only = || readable(Permissions::READ);
         Ok(match read {
+            Read::Exists if node.is_err() && path.contains('\0') => return Err(Error::BadArguments),
             Read::Exists => node.map_or(Response::Missing, |node| Response::Stat(node.stat())),
             Read::GetData => read_only().map(|node| Response::Data(node.data.clone(), node.stat()))?,
             Read::GetChildren => Response::Children(child_names(read_only()?)),

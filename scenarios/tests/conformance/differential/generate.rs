@@ -149,7 +149,8 @@ impl Generator {
             41..=50 => Request::Multi(self.several(0..4, Self::op_or_check)),
             51..=52 => Request::MultiRead(self.several(1..4, |me| (me.pick(&[GetData, GetChildren]), me.any_path()))),
             53..=55 => Request::AddWatch { path: self.any_path(), mode },
-            56..=58 => Request::CheckWatches { path: self.any_path(), kind },
+            // With a relative path, this makes ZooKeeper 3.8 throw an exception.
+            56..=58 => Request::CheckWatches { path: self.legal_path(), kind },
             59..=61 => Request::RemoveWatches { path: self.any_path(), kind },
             62 => Request::Sync { path: self.any_path() },
             63 => Request::Ping,

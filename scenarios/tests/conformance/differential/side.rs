@@ -5,7 +5,7 @@ use crate::raw::Connection;
 use crate::zookeeper::LONG_TIMEOUT;
 use std::net::SocketAddr;
 use zksim_models::*;
-use zksim_sim::protocol::{Handshake, ToClient, Welcome};
+use zksim_sim::protocol::{ToClient, Welcome};
 
 /// What one client saw.
 pub type Seen = (usize, ToClient);
@@ -26,23 +26,26 @@ impl Side {
     }
 
     pub fn take(&mut self, client: usize, step: &Step) -> Vec<Seen> {
-        let mut seen = self.catch_up(client);
+        let mut seen = if self.addresses.len() > 1 { self.catch_up(client) } else { Vec::new() };
         match step {
             Step::Calls(requests) => seen.extend(self.calls(client, requests)),
             Step::Reconnect(watches) => {
-                let newest = self.clients.iter().map(|(connection, _)| connection.seen).max().unwrap();
+                let newest = self.newest();
                 let counter = (newest.0 as u32).saturating_sub(watches.seen.0 as u32);
-                assert!(self.resume(client), "the session is alive");
+                self.resume(client);
+                seen.extend(self.catch_up(client));
                 let watches = WatchSet { seen: Zxid::new(newest.epoch(), counter), ..watches.clone() };
                 seen.extend(self.calls(client, &[Request::SetWatches(Box::new(watches))]));
             }
             Step::NewSession => {
                 seen.extend(self.drain());
                 let mut closing = self.calls(client, &[Request::CloseSession]);
-                assert!(!self.resume(client), "the session has ended");
+                let ended = self.clients[client].1;
                 self.clients[client] = self.open_session();
                 closing.extend(self.drain());
-                // A session's nodes are deleted in hash order, so only the place of the replies is compared.
+                // A server that has yet to apply the close may hang up instead of answering.
+                assert_eq!(Connection::resume(self.next_address(), ended, Zxid(0)).1.flatten(), None);
+                // A session's nodes are deleted in hash order.
                 let events = closing.split_mut(|(_, message)| matches!(message, ToClient::Reply(..)));
                 events.for_each(|events| events.sort_by_key(|event| format!("{event:?}")));
                 seen.extend(closing);
@@ -51,14 +54,26 @@ impl Side {
         seen
     }
 
-    /// Collects the events that are on their way to any client.
-    pub fn drain(&mut self) -> Vec<Seen> {
-        (0..CLIENTS).flat_map(|client| self.calls(client, &[Request::Sync { path: "/".into() }])).collect()
+    fn drain(&mut self) -> Vec<Seen> {
+        (0..CLIENTS).flat_map(|client| self.catch_up(client)).collect()
     }
 
-    /// In an ensemble, what a lagging server shows is up to chance.
+    /// Waits until the client's server has every write, and collects the events that are on their way.
+    /// A sync would not do: on a real leader it can overtake a commit that a follower has already shown.
     fn catch_up(&mut self, client: usize) -> Vec<Seen> {
-        if self.addresses.len() > 1 { self.calls(client, &[Request::Sync { path: "/".into() }]) } else { Vec::new() }
+        let (newest, mut events) = (self.newest(), Vec::new());
+        loop {
+            let mut messages = self.clients[client].0.exchange(&Request::Ping);
+            let Some(ToClient::Reply(_, zxid, _)) = messages.pop() else { panic!("the server hung up on a ping") };
+            events.extend(messages.into_iter().map(|event| (client, event)));
+            if zxid >= newest {
+                return events;
+            }
+        }
+    }
+
+    fn newest(&self) -> Zxid {
+        self.clients.iter().map(|(connection, _)| connection.seen).max().unwrap()
     }
 
     fn calls(&mut self, client: usize, requests: &[Request]) -> Vec<Seen> {
@@ -68,7 +83,7 @@ impl Side {
         match messages.last() {
             Some(ToClient::Reply(_, _, Err(Error::AuthFailed))) => {
                 assert_eq!(connection.read_frame(), None, "a failed login closes the connection");
-                assert!(self.resume(client), "a failed login leaves the session alive");
+                self.resume(client);
             }
             last => assert!(matches!(last, Some(ToClient::Reply(..))), "the server hung up on {requests:?}"),
         }
@@ -87,19 +102,20 @@ impl Side {
     }
 
     fn open_session(&mut self) -> (Connection, Welcome) {
-        let (connection, welcome) = Connection::session(self.next_address(), LONG_TIMEOUT);
+        let (mut connection, welcome) = Connection::session(self.next_address(), LONG_TIMEOUT);
+        connection.exchange(&Request::Ping);
         self.sessions.push(welcome.session);
         (connection, welcome)
     }
 
-    /// Whether the session was still there.
-    fn resume(&mut self, client: usize) -> bool {
+    fn resume(&mut self, client: usize) {
         let address = self.next_address();
-        let (connection, Welcome { session, password, timeout }) = &mut self.clients[client];
-        connection.hang_up();
-        *connection = Connection::open(address);
-        let handshake = Handshake { last_zxid_seen: Zxid(0), timeout: *timeout, resume: Some((*session, *password)) };
-        connection.handshake(handshake).expect("the server answers a handshake").is_some()
+        let (old, welcome) = &mut self.clients[client];
+        old.hang_up();
+        let (mut connection, answer) = Connection::resume(address, *welcome, Zxid(0));
+        assert_eq!(answer, Some(Some(*welcome)));
+        connection.seen = old.seen;
+        *old = connection;
     }
 
     fn normalise(&self, response: &mut Response) {
