@@ -3,7 +3,7 @@
 //! Times are checked only from below, so a slow machine cannot fail them.
 
 use crate::control::Served;
-use crate::raw::{Connection, four_letter_word};
+use crate::raw::{Connection, four_letter_word, keep_busy};
 use crate::zookeeper::{LONG_TIMEOUT, TICK, ZooKeeper, eventually};
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
@@ -46,6 +46,7 @@ fn roles(addresses: &[SocketAddr], followers: usize) -> (usize, Vec<usize>) {
         found = (with("leader"), with("follower"));
         (found.0.len(), found.1.len()) == (1, followers)
     });
+    found.0.iter().chain(&found.1).for_each(|server| keep_busy(addresses[*server]));
     (found.0[0], found.1)
 }
 

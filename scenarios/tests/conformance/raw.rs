@@ -1,5 +1,6 @@
 //! A client that checks nothing, retries nothing and shows every frame.
 
+use crate::zookeeper::LONG_TIMEOUT;
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpStream};
 use std::time::Duration;
@@ -7,7 +8,7 @@ use zksim_models::{Request, Response, Result, Xid, Zxid};
 use zksim_sim::protocol::{Handshake, ToClient, Welcome};
 use zksim_sim::wire;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(20);
 
 pub fn four_letter_word(address: SocketAddr, word: &str) -> io::Result<String> {
     let mut socket = TcpStream::connect(address)?;
@@ -15,6 +16,16 @@ pub fn four_letter_word(address: SocketAddr, word: &str) -> io::Result<String> {
     socket.set_read_timeout(Some(Duration::from_secs(5)))?;
     socket.write_all(word.as_bytes())?;
     io::read_to_string(socket)
+}
+
+/// Pings a server until it goes away. Without other traffic, a real ensemble now and then leaves a write unanswered.
+pub fn keep_busy(address: SocketAddr) {
+    let (mut connection, _) = Connection::session(address, LONG_TIMEOUT);
+    std::thread::spawn(move || {
+        while connection.call(Request::Ping).is_ok() {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    });
 }
 
 pub struct Connection {

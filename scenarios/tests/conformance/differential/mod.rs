@@ -17,6 +17,17 @@ use zksim_sim::protocol::ToClient;
 /// Each seed works in a fresh subtree, since ACLs lock more and more of an old one.
 const STEPS_PER_SEED: usize = 500;
 
+/// The steps of one seed and what real ZooKeeper answered, shown if the test fails.
+struct Log(Vec<String>);
+
+impl Drop for Log {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            println!("{}", self.0.join("\n"));
+        }
+    }
+}
+
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().expect(name))
 }
@@ -28,16 +39,18 @@ fn compare(real: &[SocketAddr], simulated: &[SocketAddr], default_calls: u64) {
     for seed in setting("DIFFERENTIAL_SEED", 0).. {
         let root = format!("/seed-{seed}");
         let mut generator = Generator::new(seed, root.as_str().into());
-        let mut log = Vec::new();
+        let mut log = Log(Vec::new());
         for index in 0..STEPS_PER_SEED + CLIENTS {
             let (client, step) = match index {
                 0 => (0, Step::Calls(vec![Request::Write(Op::create(&root, b"", CreateMode::Persistent))])),
                 STEPS_PER_SEED.. => (index - STEPS_PER_SEED, Step::NewSession),
                 _ => generator.step(),
             };
-            let (expected, found) = (real.take(client, &step), simulated.take(client, &step));
-            log.push(format!("client {client}: {step:?}\n    {expected:?}"));
-            assert!(found == expected, "{}\nseed {seed}: the simulator differs:\n    {found:?}", log.join("\n"));
+            log.0.push(format!("client {client}: {step:?}"));
+            let expected = real.take(client, &step);
+            log.0.push(format!("    {expected:?}"));
+            let found = simulated.take(client, &step);
+            assert!(found == expected, "seed {seed}: the simulator differs:\n    {found:?}");
             calls += if let Step::Calls(requests) = &step { requests.len() as u64 } else { 1 };
             for (_, message) in &expected {
                 *outcomes.entry(outcome(message)).or_default() += 1;

@@ -1,7 +1,7 @@
 //! The clients of one of the two systems, and what they see, with all that may differ taken out.
 
 use super::generate::{CLIENTS, Step};
-use crate::raw::Connection;
+use crate::raw::{Connection, keep_busy};
 use crate::zookeeper::LONG_TIMEOUT;
 use std::net::SocketAddr;
 use zksim_models::*;
@@ -21,6 +21,7 @@ pub struct Side {
 impl Side {
     pub fn new(addresses: &[SocketAddr]) -> Self {
         let mut side = Self { addresses: addresses.into(), clients: Vec::new(), sessions: Vec::new(), connections: 0 };
+        addresses.iter().copied().for_each(keep_busy);
         side.clients = (0..CLIENTS).map(|_| side.open_session()).collect();
         side
     }
