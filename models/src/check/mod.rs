@@ -3,12 +3,34 @@
 mod barrier;
 mod convergence;
 mod coverage;
+mod delivery;
+mod dequeue_order;
+mod fairness;
+mod fencing;
+mod fifo;
+mod herd;
+mod items;
+mod line;
+mod mutual_exclusion;
+mod no_orphans;
+mod progress;
 mod property;
+mod verdict;
 
 pub use barrier::Barrier;
 pub use convergence::Convergence;
 pub use coverage::{Coverage, StaleCause};
+pub use delivery::Delivery;
+pub use dequeue_order::DequeueOrder;
+pub use fairness::Fairness;
+pub use fencing::Fencing;
+pub use fifo::Fifo;
+pub use herd::Herd;
+pub use mutual_exclusion::MutualExclusion;
+pub use no_orphans::NoOrphans;
+pub use progress::Progress;
 pub use property::{Property, Violation};
+pub use verdict::{Verdict, judge};
 
 use crate::history::History;
 

@@ -47,7 +47,7 @@ pub struct History {
     pub trace_hash: u64,
     /// How many messages and timers the world handled.
     pub steps: u64,
-    attempts: OnceLock<Vec<Attempt>>,
+    granted: OnceLock<Vec<Attempt>>,
 }
 
 /// Why a run stopped.
@@ -78,7 +78,7 @@ pub struct Waiting {
 }
 
 /// Counts of traffic. Pings, handshakes and set-up are left out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Traffic {
     /// Requests that clients sent.
     pub requests: u64,
@@ -88,6 +88,15 @@ pub struct Traffic {
     pub reply_bytes: u64,
     /// Messages between servers.
     pub server_messages: u64,
+}
+
+impl std::ops::AddAssign for Traffic {
+    fn add_assign(&mut self, other: Self) {
+        self.requests += other.requests;
+        self.notifications += other.notifications;
+        self.reply_bytes += other.reply_bytes;
+        self.server_messages += other.server_messages;
+    }
 }
 
 impl History {
@@ -137,7 +146,18 @@ impl History {
     }
 
     /// Every attempt to take the lock, in the order in which they began.
-    pub fn attempts(&self) -> &[Attempt] {
-        self.attempts.get_or_init(|| attempts::collect(self))
+    pub fn attempts(&self) -> Vec<Attempt> {
+        attempts::collect(self)
+    }
+
+    /// The attempts that got the lock, in the order in which they did.
+    pub fn grants(&self) -> impl Iterator<Item = (&Attempt, Grant)> {
+        let granted = self.granted.get_or_init(|| {
+            let mut attempts = self.attempts();
+            attempts.retain(|attempt| attempt.grant.is_some());
+            attempts.sort_unstable_by_key(|attempt| attempt.grant.map(|grant| grant.at));
+            attempts
+        });
+        granted.iter().filter_map(|attempt| Some((attempt, attempt.grant?)))
     }
 }

@@ -1,0 +1,62 @@
+use super::{
+    Checker, Coverage, Property, Violation,
+    items::{Fate, fates},
+};
+use crate::history::{Ending, History, Item, Outcome};
+
+/// No acknowledged item is lost or handed out twice, and what a put reports is what it did.
+///
+/// A taker whose session ends after it has removed an item, and before its take returns, takes the item with it.
+/// No queue that removes on take can prevent that, so it is counted and not failed.
+#[derive(Clone, Copy, Debug)]
+pub struct Delivery;
+
+impl Delivery {
+    fn judge(&self, item: Item, fate: &Fate, history: &History, coverage: &mut Coverage) -> Result<(), Violation> {
+        let story =
+            [fate.put_began, fate.stored, fate.put_ended.map(|(id, _)| id), fate.removal.map(|removal| removal.at)];
+        let fail = |at, summary| Err(Violation::new(self.property(), at, summary).because(story.into_iter().flatten()));
+        match (&fate.takes[..], fate.put_ended) {
+            ([take, ..], _) if fate.put_began.is_none() => {
+                fail(take.ended, format!("{} took {item}, which nobody put", take.client))
+            }
+            ([first, second, ..], _) => {
+                let summary = format!("{item} was handed out twice, to {} and to {}", first.client, second.client);
+                fail(second.ended, summary).map_err(|violation| violation.because([first.ended]))
+            }
+            (takes, Some((refused, Outcome::Refused))) => match fate.stored.or(takes.first().map(|take| take.ended)) {
+                Some(stored) => {
+                    fail(stored.max(refused), format!("the put of {item} was reported as failed, yet it took effect"))
+                }
+                None => Ok(()),
+            },
+            ([], Some((_, Outcome::Done))) if history.ending == Ending::Finished => match fate.removal {
+                _ if fate.copies > 0 => {
+                    fail(history.last(), format!("{item} is still in the queue, although consumers waited for it"))
+                }
+                Some(removal) if removal.died_with_it => {
+                    *coverage.sometimes.entry("a taker died with an item in its hands".into()).or_default() += 1;
+                    Ok(())
+                }
+                Some(removal) => {
+                    let who = removal.by.map_or("the end of a session".into(), |client| client.to_string());
+                    fail(history.last(), format!("{item} is lost: {who} removed it, and no take returned it"))
+                }
+                None => fail(history.last(), format!("{item} was acknowledged and never handed out")),
+            },
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Checker for Delivery {
+    fn property(&self) -> Property {
+        Property::Delivery
+    }
+
+    fn check(&self, history: &History, coverage: &mut Coverage) -> Result<(), Violation> {
+        let fates = fates(history);
+        let violations = fates.iter().filter_map(|(item, fate)| self.judge(*item, fate, history, coverage).err());
+        violations.min_by_key(|violation| violation.at).map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,51 @@
+use super::{Checker, Coverage, Property, Violation, items::fates};
+use crate::{
+    Map,
+    history::{EventId, History, Item},
+};
+
+/// Items of one priority leave a queue in the order in which their puts committed.
+///
+/// An item leaves at the commit that removes it, if that comes before its take returns. Otherwise it leaves at some
+/// point during its first take, and two takes that overlap may be in either order.
+#[derive(Clone, Copy, Debug)]
+pub struct DequeueOrder;
+
+struct Departure {
+    item: Item,
+    priority: u8,
+    stored: EventId,
+    earliest: EventId,
+    latest: EventId,
+}
+
+impl Checker for DequeueOrder {
+    fn property(&self) -> Property {
+        Property::Fifo
+    }
+
+    fn check(&self, history: &History, _: &mut Coverage) -> Result<(), Violation> {
+        let mut departures: Vec<_> = (fates(history).iter())
+            .filter_map(|(&item, fate)| {
+                let take = fate.takes.first()?;
+                let removed = fate.removal.map(|removal| removal.at).filter(|at| *at < take.ended);
+                let (earliest, latest) = removed.map_or((take.began, take.ended), |at| (at, at));
+                Some(Departure { item, priority: fate.priority, stored: fate.stored?, earliest, latest })
+            })
+            .collect();
+        departures.sort_by_key(|departure| departure.stored);
+        let mut last_to_leave: Map<u8, &Departure> = Map::default();
+        for departure in &departures {
+            let older = last_to_leave.entry(departure.priority).or_insert(departure);
+            if departure.latest < older.earliest {
+                let summary = format!("{} left the queue before {}, which was put first", departure.item, older.item);
+                let evidence = [older.stored, departure.stored, departure.latest];
+                return Err(Violation::new(self.property(), older.latest, summary).because(evidence));
+            }
+            if departure.earliest > older.earliest {
+                *older = departure;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,37 @@
+use super::{
+    Checker, Coverage, Property, Violation,
+    line::{inversions, turns},
+};
+use crate::history::History;
+
+/// No waiter is overtaken more than `max_overtakes` times before it gets the lock.
+#[derive(Clone, Copy, Debug)]
+pub struct Fairness {
+    /// How many later requests may be granted first.
+    pub max_overtakes: usize,
+}
+
+impl Checker for Fairness {
+    fn property(&self) -> Property {
+        Property::Fairness
+    }
+
+    fn check(&self, history: &History, _: &mut Coverage) -> Result<(), Violation> {
+        let turns = turns(history);
+        let Some((waiter, count)) =
+            inversions(turns.iter(), |turn| turn.arrived).find(|(_, count)| *count > self.max_overtakes)
+        else {
+            return Ok(());
+        };
+        let overtakers = turns
+            .iter()
+            .filter(|turn| waiter.excludes(turn) && turn.arrived > waiter.arrived && turn.granted < waiter.granted);
+        let times = if count == 1 { "once".into() } else { format!("{count} times") };
+        let summary = format!(
+            "{} was overtaken {times} while it waited, and the limit is {}",
+            waiter.attempt.client, self.max_overtakes
+        );
+        let violation = Violation::new(self.property(), waiter.granted, summary).because([waiter.arrived]);
+        Err(violation.because(overtakers.take(4).flat_map(|turn| [turn.arrived, turn.granted])))
+    }
+}

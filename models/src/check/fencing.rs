@@ -1,0 +1,88 @@
+use super::{Checker, Coverage, Property, Violation};
+use crate::{
+    Map,
+    history::{Access, ClientId, EventId, EventKind, Grant, History, Item, Note, Token},
+};
+
+/// Tokens rise from grant to grant, and no write by a deposed holder is accepted.
+///
+/// An outside store can refuse a deposed holder only once a successor has written to it, and must from then on.
+/// ZooKeeper must refuse it as soon as its session has ended or a successor holds.
+#[derive(Clone, Copy, Debug)]
+pub struct Fencing;
+
+impl Fencing {
+    fn tokens_rise(history: &History) -> Result<(), Violation> {
+        let mut highest: [Option<(Token, EventId, ClientId)>; 2] = [None; 2];
+        for (attempt, grant) in history.grants() {
+            let Some(token) = grant.token else { continue };
+            let [exclusive, shared] = highest;
+            let rival = if attempt.access == Access::Shared { exclusive } else { exclusive.max(shared) };
+            // A client that was paused on its way to the grant learns of it late, and its token is rightly old.
+            if let Some((earlier, at, other)) =
+                rival.filter(|(earlier, ..)| token <= *earlier && !grant.is_stale_at(grant.at))
+            {
+                let summary =
+                    format!("{} got token {} after {other} had got token {}", attempt.client, token.0, earlier.0);
+                return Err(Violation::new(Property::Fencing, grant.at, summary).because([at]));
+            }
+            let own = &mut highest[attempt.access as usize];
+            *own = (*own).max(Some((token, grant.at, attempt.client)));
+        }
+        Ok(())
+    }
+
+    fn deposed_writes_fail(history: &History) -> Result<(), Violation> {
+        let mut grants = history.grants().peekable();
+        let mut latest: Map<ClientId, Grant> = Map::default();
+        let mut sent: Map<Item, (ClientId, Grant)> = Map::default();
+        // The last grants to a client whose session was alive: of all, and of those that wrote to the store.
+        let (mut last_grant, mut last_stored) = (EventId(0), EventId(0));
+        for (id, event) in history.iter() {
+            if let Some((attempt, grant)) = grants.next_if(|(_, grant)| grant.at == id) {
+                latest.insert(attempt.client, grant);
+                if !grant.is_stale_at(id) {
+                    last_grant = id;
+                }
+            }
+            let deposed = |client: ClientId, grant: &Grant, successor: EventId, by: &str| {
+                let summary = format!("{by} accepted a write by {client}, which had been deposed");
+                let ended = grant.session_ended.filter(|ended| *ended < id);
+                Err(Violation::new(Property::Fencing, id, summary).because([grant.at, successor]).because(ended))
+            };
+            match &event.kind {
+                EventKind::Note { client, note: Note::StoreWrite { accepted: true }, .. } => match latest.get(client) {
+                    Some(grant) if grant.is_stale_at(last_stored) => {
+                        return deposed(*client, grant, last_stored, "the store");
+                    }
+                    Some(grant) if !grant.is_stale_at(grant.at) => last_stored = last_stored.max(grant.at),
+                    _ => {}
+                },
+                EventKind::Note { client, note: Note::FencedWrite(item), .. } => {
+                    sent.extend(latest.get(client).map(|grant| (*item, (*client, *grant))));
+                }
+                EventKind::Commit(txn) if !sent.is_empty() => {
+                    let items = txn.changes().iter().filter_map(|change| Item::find(change.data()?));
+                    for (client, grant) in items.filter_map(|item| sent.get(&item)) {
+                        if grant.is_stale_at(id) || last_grant > grant.at {
+                            return deposed(*client, grant, last_grant, "ZooKeeper");
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Checker for Fencing {
+    fn property(&self) -> Property {
+        Property::Fencing
+    }
+
+    fn check(&self, history: &History, _: &mut Coverage) -> Result<(), Violation> {
+        let found = [Self::tokens_rise(history), Self::deposed_writes_fail(history)];
+        found.into_iter().filter_map(Result::err).min_by_key(|violation| violation.at).map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,47 @@
+use super::{Checker, Coverage, Property, Violation};
+use crate::{
+    Map, NodePath, Zxid,
+    history::{Change, ClientId, EventId, EventKind, History},
+};
+
+/// One release wakes at most `max_wakeups` clients. A release is any transaction that deletes a node, and the
+/// watchers of each node are counted apart.
+#[derive(Clone, Copy, Debug)]
+pub struct Herd {
+    /// How many clients one release may wake.
+    pub max_wakeups: usize,
+}
+
+impl Checker for Herd {
+    fn property(&self) -> Property {
+        Property::Herd
+    }
+
+    fn check(&self, history: &History, _: &mut Coverage) -> Result<(), Violation> {
+        let mut releases: Map<Zxid, EventId> = Map::default();
+        let mut woken: Map<(Zxid, &NodePath), Map<ClientId, EventId>> = Map::default();
+        for (id, event) in history.iter() {
+            match &event.kind {
+                EventKind::Commit(txn)
+                    if txn.changes().iter().any(|change| matches!(change, Change::Delete { .. })) =>
+                {
+                    releases.insert(txn.zxid, id);
+                }
+                EventKind::Notified { client, event, cause: Some(cause) } if releases.contains_key(cause) => {
+                    woken.entry((*cause, &event.path)).or_default().insert(*client, id);
+                }
+                _ => {}
+            }
+        }
+        let Some(((cause, path), clients)) = woken.iter().find(|(_, clients)| clients.len() > self.max_wakeups) else {
+            return Ok(());
+        };
+        let summary = format!(
+            "one release woke {} clients that watched {path}, and the limit is {}",
+            clients.len(),
+            self.max_wakeups
+        );
+        let violation = Violation::new(self.property(), clients[self.max_wakeups], summary).because([releases[cause]]);
+        Err(violation.because(clients.values().take(self.max_wakeups.min(4)).copied()))
+    }
+}

@@ -1,0 +1,155 @@
+//! Turns a failing seed into a small run that replays, and its story.
+
+use super::watchdog::{HUNG, watched};
+use crate::{Case, SavedFailure, Scenario, Trial, logging::quietly, search::shrink};
+use zksim_models::{
+    check::{Property, Verdict, Violation},
+    history::Event,
+};
+use zksim_reports::{Failure, TraceHash, story};
+use zksim_sim::{Engine, Observer, Pulse, Recording};
+
+/// With the verdict, the summary, the setting and how to replay, a report has at most 25 lines.
+const MAX_STORY_LINES: usize = 20;
+/// Shrinking is bounded by work and not by time, so that its result is the same on every machine.
+const SHRINK_STEPS: u64 = 4_000_000;
+/// What a run costs before its first step, in steps.
+const STEPS_A_RUN: u64 = 1_000;
+/// How often a run that did not repeat is tried again in search of the first difference.
+const REPEATS: usize = 20;
+
+/// A run that ends a campaign.
+pub(super) enum Suspect {
+    Failed {
+        case: Case,
+        violation: Violation,
+        trace_hash: u64,
+    },
+    /// It passed, and then gave another trace.
+    Unrepeatable(Case),
+    Hung(Case),
+}
+
+pub(super) fn explain(scenario: &Scenario, suspect: Suspect) -> SavedFailure {
+    let (Suspect::Failed { case, .. } | Suspect::Unrepeatable(case) | Suspect::Hung(case)) = &suspect;
+    let found = match &suspect {
+        Suspect::Failed { violation, .. } => bare(case, violation.property.clone(), &violation.summary),
+        Suspect::Unrepeatable(_) => bare(case, Property::Repeatable, "one seed gave two different runs"),
+        Suspect::Hung(_) => bare(case, Property::Progress, HUNG),
+    };
+    let as_found = SavedFailure::new(scenario, case.clone(), TraceHash(0), found);
+    if let Suspect::Hung(_) = suspect {
+        return as_found;
+    }
+    let (scenario, mut saved) = (scenario.clone(), as_found.clone());
+    let investigation = watched(move |pulse| {
+        let investigator = Investigator { scenario, pulse };
+        match suspect {
+            Suspect::Failed { trace_hash, .. } if investigator.repeats(&saved.case, trace_hash) => {
+                investigator.shrink(&mut saved)
+            }
+            _ => investigator.find_difference(&mut saved),
+        }
+        saved
+    });
+    investigation.unwrap_or(as_found)
+}
+
+/// A failure without a story.
+pub(super) fn bare(case: &Case, property: Property, summary: &str) -> Failure {
+    let (seed, faults, setting) = (case.run.seed, case.run.faults.len(), case.setting());
+    Failure {
+        seed,
+        property,
+        faults,
+        file: None,
+        summary: summary.into(),
+        setting,
+        story: Vec::new(),
+        remarks: Vec::new(),
+    }
+}
+
+/// The failure of a run, with its story.
+pub(super) fn tell(case: &Case, trial: &Trial) -> Option<Failure> {
+    let Verdict::Fail(violation) = &trial.verdict else { return None };
+    let mut failure = bare(case, violation.property.clone(), &violation.summary);
+    if let Some(preset) = case.run.cluster.presets.iter().find(|preset| preset.sequence > i32::MAX / 2) {
+        failure.remarks.push(format!(
+            "{} starts with its counters near the 32-bit limit. To leave that out, turn off the odd-starts technique.",
+            preset.path
+        ));
+    }
+    failure.story = story(&trial.history, violation, MAX_STORY_LINES - failure.remarks.len());
+    Some(failure)
+}
+
+struct Investigator {
+    scenario: Scenario,
+    pulse: Pulse,
+}
+
+impl Investigator {
+    fn run(&self, case: &Case, recording: Recording) -> Option<Trial> {
+        quietly(|| self.scenario.trial(case, &Observer { recording, pulse: self.pulse.clone() }).ok())
+    }
+
+    fn repeats(&self, case: &Case, trace_hash: u64) -> bool {
+        self.run(case, Recording::Checks).is_some_and(|trial| trial.history.trace_hash == trace_hash)
+    }
+
+    fn shrink(&self, saved: &mut SavedFailure) {
+        let (mut budget, mut runs) = (SHRINK_STEPS, 0);
+        let mut last_hash = None;
+        let smallest = shrink(saved.case.clone(), self.scenario.workload.fewest_clients(), |case| {
+            // However long its runs, a failure is worth a few tries.
+            runs += 1;
+            if budget == 0 && runs > 20 {
+                return None;
+            }
+            let trial = self.run(case, Recording::Checks)?;
+            budget = budget.saturating_sub(STEPS_A_RUN + trial.history.steps);
+            let fails = matches!(trial.verdict, Verdict::Fail(found) if found.property == saved.failure.property);
+            if fails {
+                last_hash = Some(trial.history.trace_hash);
+            }
+            Some(fails)
+        });
+        let trial = self
+            .run(&smallest, Recording::Calls)
+            .filter(|trial| last_hash.is_none_or(|hash| hash == trial.history.trace_hash));
+        match trial.and_then(|trial| Some((tell(&smallest, &trial)?, trial.history.trace_hash))) {
+            Some((failure, hash)) => {
+                (saved.case, saved.failure, saved.trace_hash) = (smallest, failure, TraceHash(hash))
+            }
+            None => self.find_difference(saved),
+        }
+    }
+
+    /// Shrinking and replay mean nothing for code that does not repeat, so this says where it strays.
+    fn find_difference(&self, saved: &mut SavedFailure) {
+        let mut trials = (0..REPEATS).filter_map(|_| self.run(&saved.case, Recording::Calls));
+        let first = trials.next();
+        let difference = first.as_ref().and_then(|first| {
+            trials.find_map(|other| first.history.events.iter().zip(other.history.events).find(|(a, b)| *a != b))
+        });
+        let words = |event: &Event| {
+            format!(
+                "{} {} {}",
+                event.at,
+                event.kind.node().map(|node| node.to_string()).unwrap_or_default(),
+                event.kind
+            )
+        };
+        let remarks = &mut saved.failure.remarks;
+        remarks.push("The code under test is not repeatable, so this seed may not fail again.".into());
+        if let Some((one, other)) = difference {
+            remarks.push(format!("  The first event that differs: {}", words(one)));
+            remarks.push(format!("  In another run of this seed:  {}", words(&other)));
+        }
+        remarks.push(match saved.case.run.engine {
+            Engine::Builtin => "Take time and randomness from the Client and iterate no HashMap, or use the madsim engine, which tames both.",
+            Engine::Madsim => "Look for state that outlives a run, real threads or I/O, and a tokio::select! without `biased;`.",
+        }.into());
+    }
+}

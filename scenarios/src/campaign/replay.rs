@@ -1,0 +1,43 @@
+//! Runs one case again, as it stands.
+
+use super::{
+    explain::{bare, tell},
+    watchdog::{HUNG, watched},
+    worker::summarize,
+};
+use crate::{Case, Scenario};
+use zksim_models::{
+    check::{Property, Verdict, Violation},
+    history::History,
+};
+use zksim_reports::{Summary, TraceHash};
+use zksim_sim::{ConfigError, Observer, Recording};
+
+/// One run, told in full.
+#[derive(Debug)]
+pub struct Replay {
+    /// Its verdict and its story.
+    pub summary: Summary,
+    /// What happened. It is empty if client code never yielded.
+    pub history: History,
+    /// What it broke.
+    pub violation: Option<Violation>,
+}
+
+impl Scenario {
+    /// Runs `case` without shrinking it.
+    pub fn replay(&self, case: &Case, recording: Recording) -> Result<Replay, ConfigError> {
+        let (scenario, owned, seed) = (self.clone(), case.clone(), case.run.seed);
+        let mut summary = self.empty_summary(seed);
+        let recording = recording.max(Recording::Calls);
+        let Some(trial) = watched(move |pulse| scenario.trial(&owned, &Observer { recording, pulse })) else {
+            let failure = Some(bare(case, Property::Progress, HUNG));
+            let summary = Summary { runs: 1, trace_hash: TraceHash(0), failure, ..summary };
+            return Ok(Replay { summary, history: History::default(), violation: None });
+        };
+        let trial = trial?;
+        summary.append(Summary { failure: tell(case, &trial), ..summarize(seed, &trial) });
+        let violation = if let Verdict::Fail(violation) = trial.verdict { Some(violation) } else { None };
+        Ok(Replay { summary, history: trial.history, violation })
+    }
+}

@@ -1,0 +1,58 @@
+//! Notices client code that never returns from a poll, which no simulated clock can.
+
+use std::{
+    sync::mpsc::{self, RecvTimeoutError},
+    thread::JoinHandle,
+    time::Duration,
+};
+use zksim_sim::Pulse;
+
+/// How often a pulse is felt.
+pub(super) const INTERVAL: Duration = Duration::from_millis(100);
+/// Looks are counted, not seconds, so that a suspended machine or a debugger raises no alarm.
+const LOOKS_UNTIL_HUNG: u32 = 100;
+/// As much as a main thread has, since unoptimised futures are large.
+const STACK_BYTES: usize = 8 << 20;
+
+pub(super) const HUNG: &str = "client code ran for 10 seconds without once yielding";
+
+#[derive(Default)]
+pub(super) struct Watchdog {
+    pub pulse: Pulse,
+    last: Option<u64>,
+    still_looks: u32,
+}
+
+impl Watchdog {
+    /// To be called every [`INTERVAL`].
+    pub fn is_hung(&mut self) -> bool {
+        let beats = self.pulse.read();
+        let is_still = beats.is_some() && std::mem::replace(&mut self.last, beats) == beats;
+        self.still_looks = if is_still { self.still_looks + 1 } else { 0 };
+        self.still_looks >= LOOKS_UNTIL_HUNG
+    }
+}
+
+/// Starts a thread that logs where this one does. It is not scoped, since a hung one must be left behind.
+pub(super) fn spawn(work: impl FnOnce() + Send + 'static) -> JoinHandle<()> {
+    let log = tracing::dispatcher::get_default(Clone::clone);
+    let thread = std::thread::Builder::new().name("zksim".into()).stack_size(STACK_BYTES);
+    thread.spawn(move || tracing::dispatcher::with_default(&log, work)).expect("the system can start a thread")
+}
+
+/// Does `work` on another thread, and gives up on it if it hangs.
+pub(super) fn watched<T: Send + 'static>(work: impl FnOnce(Pulse) -> T + Send + 'static) -> Option<T> {
+    let mut watchdog = Watchdog::default();
+    let ((sender, receiver), pulse) = (mpsc::channel(), watchdog.pulse.clone());
+    let thread = spawn(move || _ = sender.send(work(pulse)));
+    loop {
+        match receiver.recv_timeout(INTERVAL) {
+            Ok(result) => return Some(result),
+            Err(RecvTimeoutError::Timeout) if watchdog.is_hung() => return None,
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => {
+                std::panic::resume_unwind(thread.join().expect_err("it sent nothing"))
+            }
+        }
+    }
+}

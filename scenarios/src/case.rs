@@ -1,0 +1,76 @@
+//! One run, fully decided.
+
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+use zksim_sim::{ConfigError, RunConfig};
+
+/// How much the clients do. Each workload reads the settings that mean something to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Load {
+    /// How many operations each client makes.
+    pub rounds: u32,
+    /// How long a client holds what it has got.
+    #[serde(with = "humantime_serde")]
+    pub hold: Duration,
+    /// How long it waits before each operation.
+    #[serde(with = "humantime_serde")]
+    pub think: Duration,
+    /// How often a recipe that polls does so.
+    #[serde(with = "humantime_serde")]
+    pub poll: Duration,
+    /// Whether clients use the recipe's whole interface, and wait for random times up to `hold` and `think`.
+    /// If not, they make plain blocking calls and wait for exactly those times.
+    pub varied: bool,
+}
+
+impl Default for Load {
+    fn default() -> Self {
+        Self {
+            rounds: 3,
+            hold: Duration::from_millis(20),
+            think: Duration::ZERO,
+            poll: Duration::from_millis(100),
+            varied: false,
+        }
+    }
+}
+
+/// All that decides one run of a scenario: what a seed draws, what shrinking reduces, and what a failure file keeps.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    /// The seed, the ensemble, the clients and the faults.
+    pub run: RunConfig,
+    /// What the clients do.
+    pub load: Load,
+}
+
+impl Case {
+    /// Checks that such a run is possible.
+    pub fn validate(&self) -> Result<(), ConfigError> {
+        let (require, day) = (ConfigError::unless, Duration::from_secs(24 * 3600));
+        require((1..=10_000_000).contains(&self.load.rounds), "rounds", "must be from 1 to 10000000")?;
+        require(self.load.hold <= day, "hold", "must be at most 24h")?;
+        require(self.load.think <= day, "think", "must be at most 24h")?;
+        require(
+            (Duration::from_millis(1)..=Duration::from_secs(60)).contains(&self.load.poll),
+            "poll",
+            "must be from 1ms to 1m",
+        )?;
+        self.run.validate()
+    }
+
+    /// The ensemble, the clients and the faults in a few words.
+    pub fn setting(&self) -> String {
+        let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let RunConfig { clients, cluster, faults, .. } = &self.run;
+        format!(
+            "{}, {} and {} (session timeout {})",
+            count(faults.len(), "fault"),
+            count(*clients, "client"),
+            count(cluster.servers, "server"),
+            humantime::format_duration(cluster.negotiate(cluster.session_timeout)),
+        )
+    }
+}

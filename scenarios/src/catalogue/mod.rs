@@ -1,0 +1,47 @@
+//! The built-in scenarios.
+
+mod bench;
+mod locks;
+mod queues;
+
+use crate::{Error, Scenario};
+use zksim_models::check::Property;
+
+/// One built-in scenario.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// `family/name`.
+    pub name: &'static str,
+    /// What it tests, in one line.
+    pub about: &'static str,
+    /// The property that it breaks on purpose, or `None` if it should pass.
+    pub expect: Option<Property>,
+    build: fn() -> Scenario,
+}
+
+impl Entry {
+    pub(crate) const fn new(name: &'static str, about: &'static str, build: fn() -> Scenario) -> Self {
+        Self { name, about, expect: None, build }
+    }
+
+    /// The scenario.
+    pub fn scenario(&self) -> Scenario {
+        let mut scenario = (self.build)().named(self.name);
+        scenario.recipe = Some(self.name.into());
+        scenario
+    }
+}
+
+/// Every built-in scenario, family by family.
+pub fn all() -> Vec<Entry> {
+    let families = [locks::entries(), queues::entries(), bench::entries()];
+    families.concat()
+}
+
+/// The built-in scenario with this name.
+pub fn find(name: &str) -> Result<Entry, Error> {
+    all()
+        .into_iter()
+        .find(|entry| entry.name.eq_ignore_ascii_case(name.trim()))
+        .ok_or_else(|| Error::UnknownScenario(name.into()))
+}

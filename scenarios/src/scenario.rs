@@ -1,0 +1,242 @@
+//! A workload with its settings.
+
+use crate::{
+    Case, Definition, Faults, Workload,
+    search::{self, Technique},
+    workload::FreeForm,
+};
+use std::{collections::BTreeSet, fmt, sync::Arc, time::Duration};
+use zksim_models::{
+    check::{Checker, Coverage, Property, Verdict, judge},
+    history::{EventKind, FaultKind, History},
+};
+use zksim_sim::{Actor, Cast, ClusterConfig, ConfigError, Engine, Fault, Observer};
+
+/// The properties that are judged in every run, whatever a scenario demands.
+const ALWAYS_JUDGED: [Property; 5] =
+    [Property::Progress, Property::NoPanic, Property::NoUnexpectedError, Property::Repeatable, Property::Simulator];
+
+pub(crate) const UNNAMED: &str = "scenario";
+
+type MakeChecker = Arc<dyn Fn() -> Box<dyn Checker> + Send + Sync>;
+
+/// What clients do, on which ensemble, under which faults, and what must hold.
+#[derive(Clone)]
+pub struct Scenario {
+    /// What reports call it.
+    pub name: String,
+    /// The built-in scenario whose workload it has, if any, so that a saved failure can find the code again.
+    pub recipe: Option<String>,
+    /// Its settings.
+    pub definition: Definition,
+    /// Who polls the clients' tasks.
+    pub engine: Engine,
+    pub(crate) workload: Arc<dyn Workload>,
+    own_checkers: Vec<MakeChecker>,
+}
+
+/// One run and its verdict.
+#[derive(Debug)]
+pub struct Trial {
+    /// What happened.
+    pub history: History,
+    /// What that shows.
+    pub verdict: Verdict,
+    /// What it reached.
+    pub coverage: Coverage,
+}
+
+impl Scenario {
+    /// Runs `workload` under every kind of fault, and demands what it promises.
+    pub fn new(workload: impl Workload) -> Self {
+        Self {
+            name: UNNAMED.into(),
+            recipe: None,
+            definition: Definition::demanding(workload.promises()),
+            engine: Engine::default(),
+            workload: Arc::new(workload),
+            own_checkers: Vec::new(),
+        }
+    }
+
+    /// A free-form test: `clients` processes each run `actor`, under every kind of fault.
+    pub fn actors(
+        clients: usize,
+        actor: impl AsyncFn(Actor) -> crate::Fallible + Clone + Send + Sync + 'static,
+    ) -> Self {
+        Self::cast(clients, move || Cast::new(actor.clone()))
+    }
+
+    /// As [`Scenario::actors`], for actors that share a resource or need a set-up. `cast` is called once a run.
+    pub fn cast(clients: usize, cast: impl Fn() -> Cast + Send + Sync + 'static) -> Self {
+        Self::new(FreeForm { clients, cast })
+    }
+
+    /// A race scripted by hand through [`Actor::cluster`], on the default ensemble, with no other faults.
+    pub fn script(script: impl AsyncFn(Actor) -> crate::Fallible + Clone + Send + Sync + 'static) -> Self {
+        Self::actors(1, script).scripted_faults([])
+    }
+
+    /// Changes any of the settings.
+    pub fn with(mut self, change: impl FnOnce(&mut Definition)) -> Self {
+        change(&mut self.definition);
+        self
+    }
+
+    /// Names it.
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Runs it on `engine`.
+    pub fn on(self, engine: Engine) -> Self {
+        Self { engine, ..self }
+    }
+
+    /// Fixes the number of clients.
+    pub fn clients(self, clients: usize) -> Self {
+        self.with(|definition| definition.clients = Some(clients))
+    }
+
+    /// Fixes the number of servers.
+    pub fn servers(self, servers: usize) -> Self {
+        self.with(|definition| definition.cluster.servers = Some(servers))
+    }
+
+    /// Fixes the whole ensemble.
+    pub fn cluster(self, config: ClusterConfig) -> Self {
+        self.with(|definition| definition.cluster = config.into())
+    }
+
+    /// Fixes how many operations each client makes.
+    pub fn rounds(self, rounds: u32) -> Self {
+        self.with(|definition| definition.load.rounds = Some(rounds))
+    }
+
+    /// Fixes how long a client holds what it has got.
+    pub fn hold(self, hold: Duration) -> Self {
+        self.with(|definition| definition.load.hold = Some(hold))
+    }
+
+    /// Draws faults of these kinds only. With none, seeds still vary the ensemble and the timing.
+    pub fn random_faults(self, kinds: impl IntoIterator<Item = FaultKind>) -> Self {
+        self.with(|definition| definition.faults = Faults::Random(kinds.into_iter().collect()))
+    }
+
+    /// Draws no faults of this kind.
+    pub fn without_fault(self, kind: FaultKind) -> Self {
+        self.with(|definition| {
+            if let Faults::Random(kinds) = &mut definition.faults {
+                kinds.remove(&kind);
+            }
+        })
+    }
+
+    /// Gives every run this plan. Settings that are not fixed take their defaults.
+    pub fn scripted_faults(self, plan: impl IntoIterator<Item = Fault>) -> Self {
+        self.with(|definition| definition.faults = Faults::Scripted(plan.into_iter().collect()))
+    }
+
+    /// Turns off one way of searching.
+    pub fn without(self, technique: Technique) -> Self {
+        self.with(|definition| _ = definition.techniques.remove(&technique))
+    }
+
+    /// Demands more properties, which the workload must have checkers for.
+    pub fn demand(self, properties: impl IntoIterator<Item = Property>) -> Self {
+        self.with(|definition| definition.demands.properties.extend(properties))
+    }
+
+    /// Stops demanding a property that the recipe does not promise.
+    pub fn waive(self, property: Property) -> Self {
+        self.with(|definition| _ = definition.demands.properties.remove(&property))
+    }
+
+    /// Also judges every run by `checker`.
+    pub fn judged_by(mut self, checker: impl Checker + Clone) -> Self {
+        self.own_checkers.push(Arc::new(move || Box::new(checker.clone())));
+        self
+    }
+
+    /// The run that `seed` draws.
+    pub fn case(&self, seed: u64) -> Case {
+        search::draw_case(self, seed)
+    }
+
+    /// The kinds of random fault that can strike this scenario's ensemble.
+    pub fn fault_kinds(&self) -> BTreeSet<FaultKind> {
+        let Faults::Random(kinds) = &self.definition.faults else { return BTreeSet::new() };
+        let servers = self.definition.cluster.servers.unwrap_or(3);
+        kinds.iter().copied().filter(|kind| search::can_strike(*kind, servers)).collect()
+    }
+
+    /// Checks that its runs are possible, and that each property that it demands can be judged.
+    pub fn validate(&self) -> Result<(), ConfigError> {
+        let case = self.case(0);
+        case.validate()?;
+        let fewest = self.workload.fewest_clients();
+        ConfigError::unless(
+            case.run.clients >= fewest,
+            "clients",
+            &format!("must be at least {fewest} for this workload"),
+        )?;
+        let judged: Vec<_> =
+            self.workload.checkers(&self.definition.demands).iter().map(|checker| checker.property()).collect();
+        match self
+            .definition
+            .demands
+            .properties
+            .iter()
+            .find(|wanted| !judged.contains(wanted) && !ALWAYS_JUDGED.contains(wanted))
+        {
+            None => Ok(()),
+            Some(wanted) => {
+                let known: Vec<_> = judged.iter().chain(&ALWAYS_JUDGED[..1]).map(Property::to_string).collect();
+                let problem = format!("has {wanted}, which this workload cannot judge; it judges {}", known.join(", "));
+                Err(ConfigError { key: "properties", problem })
+            }
+        }
+    }
+
+    /// Runs one case on this thread, and judges it.
+    pub fn trial(&self, case: &Case, observer: &Observer) -> Result<Trial, ConfigError> {
+        case.validate()?;
+        let history = case.run.run(observer, &|| self.workload.cast(case))?;
+        let demands = &self.definition.demands;
+        let mut checkers = self.workload.checkers(demands);
+        checkers.retain(|checker| demands.properties.contains(&checker.property()));
+        checkers.extend(self.own_checkers.iter().map(|make| make()));
+        let (mut verdict, coverage) = judge(&history, &checkers);
+        if let (Verdict::Pass, Faults::Scripted(_)) = (&verdict, &self.definition.faults)
+            && let Some(fault) = idle_fault(&history)
+        {
+            verdict = Verdict::Inconclusive(format!("a scripted fault never took effect: {fault}"));
+        }
+        Ok(Trial { history, verdict, coverage })
+    }
+}
+
+/// A fault of the plan, or one injected by hand, that made no difference.
+fn idle_fault(history: &History) -> Option<String> {
+    if let Some(position) = history.idle_faults.first() {
+        return Some(format!("number {} of the plan", position + 1));
+    }
+    let mut unfired = zksim_models::Map::default();
+    for event in &history.events {
+        match &event.kind {
+            EventKind::FaultBegan(id, injected) => _ = unfired.insert(*id, &injected.description),
+            EventKind::FaultFired(id) => _ = unfired.swap_remove(id),
+            _ => {}
+        }
+    }
+    unfired.first().map(|(_, description)| description.to_string())
+}
+
+impl fmt::Debug for Scenario {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scenario")
+            .field("name", &self.name)
+            .field("definition", &self.definition)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,100 @@
+//! What clients do in a run. Each family has one small trait; implement it to get its workload and checkers.
+
+mod free_form;
+mod lock;
+mod queue;
+mod writes;
+
+pub(crate) use free_form::FreeForm;
+pub use lock::{LOCK_PATH, LockRecipe, LockWorkload, ShippedLock};
+pub use queue::{QUEUE_PATH, QueueRecipe, QueueWorkload};
+pub(crate) use writes::Writes;
+
+use crate::{Case, Demands, Load};
+use std::{ops::RangeInclusive, time::Duration};
+use zksim_models::{
+    Client, Session, SessionState,
+    check::{Checker, Property},
+};
+use zksim_sim::{Actor, ActorError, Cast, SimClient};
+
+/// The result of client code. Any error converts with `?`.
+pub type Fallible<T = ()> = Result<T, ActorError>;
+
+/// The clients' code for a family of scenarios, and the means to judge it.
+pub trait Workload: Send + Sync + 'static {
+    /// The code for one run.
+    fn cast(&self, case: &Case) -> Cast;
+
+    /// A checker for each property that its history can be judged by. Only those that are demanded are run.
+    fn checkers(&self, demands: &Demands) -> Vec<Box<dyn Checker>>;
+
+    /// The properties that are demanded unless a scenario says otherwise.
+    fn promises(&self) -> Vec<Property>;
+
+    /// The fewest clients with which it makes sense. Shrinking stops there.
+    fn fewest_clients(&self) -> usize {
+        1
+    }
+
+    /// How many clients a seed draws.
+    fn usual_clients(&self) -> RangeInclusive<usize> {
+        2..=5
+    }
+
+    /// The nodes whose sequence and version counters a run may start near their limit.
+    fn counted_nodes(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// Waits for `time`, or for a random part of it if the load is varied.
+pub async fn spend(actor: &Actor, load: &Load, time: Duration) {
+    match load.varied {
+        _ if time.is_zero() => {}
+        true => actor.sleep_up_to(time).await,
+        false => actor.sleep(time).await,
+    }
+}
+
+/// Waits until the process has a session that is connected, opening a new one if need be.
+pub async fn live_session(actor: &Actor) -> Fallible<SimClient> {
+    loop {
+        let newest = actor.newest_session();
+        if newest.connected().await.is_ok() {
+            return Ok(newest);
+        }
+        // The recipe may have opened one by itself in the meantime.
+        if actor.newest_session().session().state.is_terminal() {
+            return Ok(newest.new_session().await?);
+        }
+    }
+}
+
+/// Tells the errors that a fault explains from those that nothing does.
+#[derive(Debug)]
+pub struct Weather {
+    actor: Actor,
+    before: Session,
+}
+
+impl Weather {
+    /// Notes the state of the connection before a call.
+    pub fn before_call(actor: &Actor) -> Self {
+        Self { actor: actor.clone(), before: actor.newest_session().session() }
+    }
+
+    /// Whether the connection has been down at any time since.
+    pub fn was_rough(&self) -> bool {
+        self.before.state != SessionState::Connected || self.actor.newest_session().session() != self.before
+    }
+
+    /// The call's value, or `None` for an error in rough weather. Any other error is passed on, and fails the run.
+    pub fn excuse<T>(&self, what: &str, result: Fallible<T>) -> Fallible<Option<T>> {
+        match result {
+            Ok(value) => Ok(Some(value)),
+            Err(_) if self.was_rough() => Ok(None),
+            Err(error) => Err(format!("{what} failed on a sound connection: {error}").into()),
+        }
+    }
+}

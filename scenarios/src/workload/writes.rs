@@ -1,0 +1,43 @@
+//! Plain writes, to measure the ensemble itself.
+
+use super::{Weather, Workload, live_session};
+use crate::{Case, Demands};
+use zksim_models::{
+    Client,
+    check::{self, Checker, Property},
+};
+use zksim_sim::Cast;
+
+/// Each client sets the root's data `rounds` times, one write after another.
+pub(crate) struct Writes;
+
+impl Workload for Writes {
+    fn cast(&self, case: &Case) -> Cast {
+        let rounds = case.load.rounds;
+        Cast::new(async move |actor| {
+            let (mut zk, mut weather) = (actor.zk().clone(), Weather::before_call(&actor));
+            let mut last = None;
+            for round in 0..rounds {
+                match zk.set_data("/", &round.to_be_bytes(), None).await {
+                    Ok(stat) => {
+                        actor.always("each write has a later zxid", last.replace(stat.mzxid) < Some(stat.mzxid))
+                    }
+                    Err(error) => {
+                        weather.excuse::<()>("setData", Err(error.into()))?;
+                        (zk, weather) = (live_session(&actor).await?, Weather::before_call(&actor));
+                    }
+                }
+                actor.progress();
+            }
+            Ok(())
+        })
+    }
+
+    fn checkers(&self, _: &Demands) -> Vec<Box<dyn Checker>> {
+        vec![Box::new(check::NoOrphans)]
+    }
+
+    fn promises(&self) -> Vec<Property> {
+        vec![Property::NoOrphans]
+    }
+}
