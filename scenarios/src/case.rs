@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
-use zksim_sim::{ConfigError, RunConfig};
+use zksim_sim::{ConfigError, FaultPlan, RunConfig};
 
 /// How much the clients do. Each workload reads the settings that mean something to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +59,12 @@ impl Case {
             "must be from 1ms to 1m",
         )?;
         self.run.validate()
+    }
+
+    /// The same run under another plan.
+    pub fn with_faults(mut self, plan: FaultPlan) -> Self {
+        self.run.faults = plan;
+        self
     }
 
     /// The ensemble, the clients and the faults in a few words.

@@ -9,7 +9,12 @@ use tracing_subscriber::{EnvFilter, fmt::TestWriter};
 pub fn init_logging() {
     if std::env::var_os("RUST_LOG").is_some() {
         let subscriber = tracing_subscriber::fmt().with_env_filter(EnvFilter::from_default_env());
-        _ = subscriber.without_time().with_target(false).with_writer(TestWriter::with_stderr()).try_init();
+        _ = subscriber
+            .without_time()
+            .with_ansi(false)
+            .with_target(false)
+            .with_writer(TestWriter::with_stderr())
+            .try_init();
     }
 }
 

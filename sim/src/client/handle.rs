@@ -52,19 +52,20 @@ impl SimClient {
         act(&mut self.shared.lock().world.clients.connections[self.connection.0])
     }
 
-    /// Starts a process that first tries a server that `prefer` accepts, and waits for its session.
+    /// Starts a process that first tries a server that `prefer` accepts. The future waits for its session.
     pub(crate) fn new_process<P: Fn(ServerId) -> bool>(
         shared: &Arc<Shared>,
         prefer: P,
-    ) -> impl Future<Output = Self> + use<P> {
+    ) -> (ClientId, impl Future<Output = Self> + use<P>) {
         let world = &mut shared.lock().world;
         let process = world.clients.add_process(prefer, &mut world.env);
         let client = Self::new(shared.clone(), process, world.clients.processes[process.index()].newest);
-        async move {
+        let connecting = async move {
             // Only a crash ends a session that has not begun, and every later call says so.
             _ = client.connected().await;
             client
-        }
+        };
+        (process, connecting)
     }
 
     /// Waits for a connection that has just been opened to get its session.

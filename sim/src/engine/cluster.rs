@@ -45,12 +45,12 @@ impl Cluster {
 
     /// Starts another client process, and waits for its session.
     pub async fn connect(&self) -> SimClient {
-        SimClient::new_process(&self.actor.zk().shared, |_| true).await
+        SimClient::new_process(&self.actor.zk().shared, |_| true).1.await
     }
 
     /// As [`Cluster::connect`], trying `server` first.
     pub async fn connect_to(&self, server: ServerId) -> SimClient {
-        SimClient::new_process(&self.actor.zk().shared, |tried| tried == server).await
+        SimClient::new_process(&self.actor.zk().shared, |tried| tried == server).1.await
     }
 
     /// The server that leads the highest epoch, if any leads.

@@ -4,6 +4,8 @@ mod actor;
 mod builtin;
 mod cluster;
 mod director;
+#[cfg(madsim)]
+mod embedded;
 mod observer;
 #[cfg(madsim)]
 mod on_madsim;
@@ -12,10 +14,12 @@ mod task;
 
 pub use actor::{Actor, ActorError};
 pub use cluster::{ActiveFault, Cluster};
+#[cfg(madsim)]
+pub use embedded::Ensemble;
 pub use observer::{Observer, Pulse};
 pub(crate) use shared::{Core, Shared};
 
-use crate::{ClusterConfig, ConfigError, FaultPlan};
+use crate::{ClusterConfig, ConfigError, FaultPlan, Recording};
 use futures_lite::future::BoxedLocal;
 use serde::{Deserialize, Serialize};
 use std::{rc::Rc, time::Duration};
@@ -140,6 +144,7 @@ impl RunConfig {
     /// Runs the cast that `cast` makes. A panic in it ends the run, and is part of the history.
     pub fn run(&self, observer: &Observer, cast: &(dyn Fn() -> Cast + Sync)) -> Result<History, ConfigError> {
         self.validate()?;
+        let observer = &Observer { recording: observer.recording.max(Recording::Checks), ..observer.clone() };
         let history = match self.engine {
             #[cfg(madsim)]
             Engine::Madsim => on_madsim::run(self, observer, cast),

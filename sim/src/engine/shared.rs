@@ -1,7 +1,7 @@
 //! What an engine and the clients' handles share.
 
 use super::{Observer, Pulse, RunConfig, director::Director};
-use crate::{ConfigError, Recording, World};
+use crate::{ConfigError, World};
 use futures_lite::future::Boxed;
 use std::{
     collections::VecDeque,
@@ -83,7 +83,7 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub(super) fn new(config: &RunConfig, observer: &Observer) -> Result<Arc<Self>, ConfigError> {
-        let world = World::new(config.cluster.clone(), config.seed, observer.recording.max(Recording::Checks))?;
+        let world = World::new(config.cluster.clone(), config.seed, observer.recording)?;
         let logs = world.env.recorder.logs;
         let core = Core {
             world,

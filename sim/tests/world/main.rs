@@ -1,5 +1,7 @@
 //! The simulated ensemble, driven through its public interface.
 
+#[cfg(madsim)]
+mod embedded;
 mod engines;
 
 use zksim_models::history::{Ending, EventKind, History};

@@ -1,0 +1,4 @@
+//! zksim as its users meet it.
+
+mod checkers;
+mod harness;
