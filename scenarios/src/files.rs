@@ -7,6 +7,7 @@ use std::{
     io::{self, Read, Write},
     path::{Path, PathBuf},
 };
+use tempfile::NamedTempFile;
 
 /// The largest file that is read. Real ones are a few kilobytes.
 const MAX_BYTES: u64 = 4 << 20;
@@ -47,25 +48,55 @@ pub(crate) fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("these types have string keys only") + "\n"
 }
 
+/// Writes `text` to `path` whole or not at all, in place of any file that is there. Missing folders are made.
+pub fn replace(path: &Path, text: &str) -> Result<(), Error> {
+    let write = || match fs::metadata(path) {
+        // A device or a pipe, such as /dev/stdout, takes the text and must stay what it is.
+        Ok(existing) if !existing.is_file() => fs::write(path, text),
+        _ => {
+            let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+            draft(target.parent().unwrap_or(&target), text)?.persist(&target)?;
+            Ok(())
+        }
+    };
+    write().map_err(io_error(path))
+}
+
+/// Makes `folder` and checks that it takes files, so that a long run does not find out at its end.
+pub fn prepare_folder(folder: &Path) -> Result<(), Error> {
+    draft(folder, "").map(drop).map_err(io_error(folder))
+}
+
 /// Writes `text` whole or not at all, beside any file of that name with other contents.
 pub(crate) fn write_new(folder: &Path, stem: &str, extension: &str, text: &str) -> Result<PathBuf, Error> {
     let stem: String = stem.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
     let stem = stem[stem.len().saturating_sub(MAX_STEM_CHARS)..].trim_start_matches('-');
     let write = || {
-        fs::create_dir_all(folder)?;
-        let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        draft.write_all(text.as_bytes())?;
-        draft.as_file().sync_all()?;
-        let mut path = folder.join(format!("{stem}.{extension}"));
-        for copy in 2.. {
-            match draft.persist_noclobber(&path) {
+        let (mut path, mut copy) = (folder.join(format!("{stem}.{extension}")), 1);
+        while !fs::read(&path).is_ok_and(|existing| existing == text.as_bytes()) {
+            if path.symlink_metadata().is_ok() {
+                copy += 1;
+                path = folder.join(format!("{stem}-{copy}.{extension}"));
+                continue;
+            }
+            match draft(folder, text)?.persist_noclobber(&path) {
+                // Another process was quicker, perhaps with the same text.
+                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => {}
+                Err(failed) => return Err(failed.error),
                 Ok(_) => break,
-                Err(taken) if taken.error.kind() != io::ErrorKind::AlreadyExists => return Err(taken.error),
-                Err(_) if fs::read(&path).is_ok_and(|existing| existing == text.as_bytes()) => break,
-                Err(taken) => (draft, path) = (taken.file, folder.join(format!("{stem}-{copy}.{extension}"))),
             }
         }
         Ok(path)
     };
     write().map_err(io_error(folder))
+}
+
+/// A hidden file in `folder` that has `text` on disk, and is deleted unless it is given a name.
+fn draft(folder: &Path, text: &str) -> io::Result<NamedTempFile> {
+    fs::create_dir_all(folder)?;
+    // Unlike tempfile's own files, this one gets the user's usual permissions.
+    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    draft.as_file_mut().write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    Ok(draft)
 }

@@ -5,7 +5,7 @@ mod case;
 pub mod catalogue;
 mod definition;
 mod error;
-mod files;
+pub mod files;
 mod logging;
 mod saved;
 mod scenario;

@@ -1,0 +1,39 @@
+//! Results for scripts.
+
+use crate::{Conclusion, Failure, Summary, TraceHash};
+use serde::Serialize;
+use zksim_models::check::Coverage;
+
+/// A [`Summary`] as `--json` prints it. Scripts rely on these keys: add to them, and change none.
+#[derive(Debug, Serialize)]
+pub struct JsonSummary<'a> {
+    scenario: &'a str,
+    verdict: &'static str,
+    reason: Option<String>,
+    first_seed: u64,
+    runs: u64,
+    trace_hash: TraceHash,
+    #[serde(flatten)]
+    coverage: &'a Coverage,
+    steps: u64,
+    failure: Option<&'a Failure>,
+}
+
+impl<'a> JsonSummary<'a> {
+    /// `summary`, with `conclusion` as its verdict.
+    pub fn new(summary: &'a Summary, conclusion: Conclusion) -> Self {
+        let (verdict, reason) = match conclusion {
+            Conclusion::Pass => ("pass", None),
+            Conclusion::Fail => ("fail", None),
+            Conclusion::Inconclusive(why) => ("inconclusive", Some(why)),
+        };
+        let &Summary { ref scenario, first_seed, runs, trace_hash, ref coverage, steps, ref failure, .. } = summary;
+        Self { scenario, verdict, reason, first_seed, runs, trace_hash, coverage, steps, failure: failure.as_ref() }
+    }
+}
+
+impl<'a> From<&'a Summary> for JsonSummary<'a> {
+    fn from(summary: &'a Summary) -> Self {
+        Self::new(summary, summary.conclusion())
+    }
+}

@@ -1,0 +1,42 @@
+//! The `zksim` command. Each subcommand is one file, with its `Args` and their `execute`.
+
+mod list;
+mod output;
+mod replay;
+mod run;
+mod status;
+
+use clap::Parser;
+use status::Status;
+use std::process::ExitCode;
+
+const HELP: &str = "\
+Examples:
+  zksim list                       The built-in scenarios
+  zksim run lock/fair              1,000 seeds of the fair lock under random faults
+  zksim replay FAILURE.json        Run a saved failure again
+
+Exit status: 0 pass, 1 a property failed, 2 bad input or output that cannot be written, 3 inconclusive.";
+
+/// A deterministic simulation testbed for ZooKeeper recipes.
+#[derive(Parser)]
+#[command(name = "zksim", version, after_help = HELP, max_term_width = 120)]
+enum Command {
+    List(list::Args),
+    Run(run::Args),
+    Replay(replay::Args),
+}
+
+fn main() -> ExitCode {
+    zksim::init_logging();
+    let outcome = match Command::parse() {
+        Command::List(args) => args.execute(),
+        Command::Run(args) => args.execute(),
+        Command::Replay(args) => args.execute(),
+    };
+    let status = outcome.unwrap_or_else(|error| {
+        output::note(format_args!("error: {error:#}"));
+        Status::BadInput
+    });
+    status.into()
+}

@@ -1,0 +1,49 @@
+//! `zksim replay`
+
+use crate::{output, status::Status};
+use anyhow::{Context, Result};
+use serde::Serialize;
+use std::path::PathBuf;
+use zksim::{SavedFailure, reports::JsonSummary, sim::Recording};
+
+const HELP: &str = "\
+Examples:
+  zksim replay zksim-failures/spin-seed-0.json
+  RUST_LOG=debug zksim replay zksim-failures/spin-seed-0.json    Show every request and commit";
+
+/// Run a saved failure again, and say whether it still fails
+#[derive(clap::Args)]
+#[command(after_help = HELP)]
+pub struct Args {
+    /// A file that `zksim run` saved
+    #[arg(value_name = "FAILURE.json")]
+    file: PathBuf,
+    /// Print one JSON value
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    summary: JsonSummary<'a>,
+    diverged: bool,
+}
+
+impl Args {
+    pub fn execute(self) -> Result<Status> {
+        let saved = SavedFailure::load(&self.file)?;
+        let replay = saved.built_in().and_then(|scenario| saved.replay(&scenario, Recording::Calls));
+        let mut replay = replay.with_context(|| self.file.display().to_string())?;
+        if let Some(failure) = &mut replay.summary.failure {
+            failure.file = Some(std::path::absolute(&self.file)?);
+        }
+        let summary = &replay.summary;
+        if self.json {
+            output::print_json(&Json { summary: summary.into(), diverged: summary.trace_hash != saved.trace_hash })?;
+        } else {
+            output::print(format_args!("{summary}\n{}", saved.divergence(summary)))?;
+        }
+        Ok(summary.conclusion().into())
+    }
+}
