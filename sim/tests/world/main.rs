@@ -3,6 +3,9 @@
 #[cfg(madsim)]
 mod embedded;
 mod engines;
+mod limits;
+mod linearizable;
+mod situations;
 
 use zksim_models::history::{Ending, EventKind, History};
 use zksim_sim::{Actor, ActorError, Cast, Recording, RunConfig};
