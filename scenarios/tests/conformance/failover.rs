@@ -194,3 +194,10 @@ fn a_served_ensemble_fails_over() {
 fn a_served_server_reaps() {
     reaps_like_zookeeper(Served::with(ClusterConfig { reap_interval: TICK / 5, ..Server::default_config() }).address());
 }
+
+#[test]
+fn a_served_ensemble_follows_the_rules_that_take_no_waiting() {
+    let mut served = Served::start(3);
+    handshakes_follow_the_rules(&served);
+    without_a_quorum_nothing_is_served(&mut served);
+}

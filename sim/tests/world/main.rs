@@ -6,6 +6,7 @@ mod engines;
 mod limits;
 mod linearizable;
 mod situations;
+mod zab;
 
 use zksim_models::history::{Ending, EventKind, History};
 use zksim_sim::{Actor, ActorError, Cast, Recording, RunConfig};
