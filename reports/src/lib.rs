@@ -1,5 +1,6 @@
 //! Results of zksim runs as text, JSON, HTML and JUnit.
 
+mod comparison;
 mod json;
 #[cfg(feature = "junit")]
 mod junit;
@@ -7,6 +8,9 @@ mod story;
 mod summary;
 mod text;
 
+#[cfg(feature = "tables")]
+pub use comparison::table::{comparison_csv, comparison_table};
+pub use comparison::{LockKind, Measurement, Turn};
 pub use json::JsonSummary;
 #[cfg(feature = "junit")]
 pub use junit::junit;

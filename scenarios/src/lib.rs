@@ -3,6 +3,7 @@
 mod campaign;
 mod case;
 pub mod catalogue;
+pub mod compare;
 mod definition;
 mod error;
 pub mod files;

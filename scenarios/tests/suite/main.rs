@@ -1,4 +1,5 @@
 //! zksim as its users meet it.
 
 mod checkers;
+mod compare;
 mod harness;

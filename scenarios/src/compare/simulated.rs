@@ -1,0 +1,68 @@
+//! Measures a lock on a simulated ensemble, with its checkers on.
+
+use super::{CompareError, Comparison, LockKind, Measurement, SESSION_TIMEOUT, contender::Arena, limits::MAX_TIME};
+use crate::workload::LOCK_PATH;
+use std::time::Duration;
+use zksim_models::{
+    Client, CreateMode,
+    check::{self, Checker, Verdict, judge},
+    history::{Attempt, Grant, History, Note},
+};
+use zksim_reports::Turn;
+use zksim_sim::{Actor, Cast, ConfigError, Recording, RunConfig};
+
+impl Arena for Actor {
+    async fn gather(&self) {
+        self.settled().await;
+    }
+
+    fn note(&self, note: Note) {
+        Actor::note(self, note);
+    }
+
+    async fn work(&self, time: Duration) {
+        self.sleep(time).await;
+    }
+}
+
+fn checkers(lock: LockKind) -> Vec<Box<dyn Checker>> {
+    let mut checkers: Vec<Box<dyn Checker>> =
+        vec![Box::new(check::MutualExclusion { permits: 1 }), Box::new(check::Fencing), Box::new(check::NoOrphans)];
+    if matches!(lock, LockKind::Fair | LockKind::Handoff) {
+        checkers.push(Box::new(check::Fifo { permits: 1 }));
+        checkers.push(Box::new(check::Herd { max_wakeups: 1 }));
+    }
+    checkers
+}
+
+impl Comparison {
+    /// The history of one lock at one number of clients, unjudged. [`Recording::Messages`] suits a timeline.
+    pub fn history(&self, lock: LockKind, clients: usize, recording: Recording) -> Result<History, ConfigError> {
+        Self { locks: vec![lock], clients: vec![clients], ..self.clone() }.validate()?;
+        let mut config = RunConfig::new(self.seed, clients);
+        config.cluster.session_timeout = SESSION_TIMEOUT;
+        config.limits.time = 2 * MAX_TIME;
+        config.limits.steps = 1_000_000_000;
+        config.run(&recording.into(), &|| {
+            let comparison = self.clone();
+            Cast::new(async move |actor| Ok(comparison.contend(lock, actor.zk(), LOCK_PATH, &actor).await?)).with_setup(
+                async |actor| Ok(actor.zk().create(LOCK_PATH, b"", CreateMode::Persistent).await.map(drop)?),
+            )
+        })
+    }
+
+    pub(super) fn simulate(&self, lock: LockKind, clients: usize) -> Result<Measurement, CompareError> {
+        let history = self.history(lock, clients, Recording::Checks)?;
+        match judge(&history, &checkers(lock)).0 {
+            Verdict::Pass => {}
+            Verdict::Fail(violation) => return Err(CompareError::Broken { lock, clients, violation }),
+            Verdict::Inconclusive(why) => return Err(CompareError::Unfinished { lock, clients, why }),
+        }
+        let turn = |(attempt, grant): (&Attempt, Grant)| Turn {
+            client: attempt.client,
+            arrival: attempt.arrived.unwrap_or(attempt.requested).0 as u64,
+            wait: history.time_of(grant.at) - history.time_of(attempt.requested),
+        };
+        Ok(Measurement::new(lock, &history.grants().map(turn).collect::<Vec<_>>(), history.traffic))
+    }
+}
