@@ -1,5 +1,6 @@
 //! The `zksim` command. Each subcommand is one file, with its `Args` and their `execute`.
 
+mod compare;
 mod list;
 mod output;
 mod replay;
@@ -15,6 +16,7 @@ Examples:
   zksim list                       The built-in scenarios
   zksim run lock/fair              1,000 seeds of the fair lock under random faults
   zksim replay FAILURE.json        Run a saved failure again
+  zksim compare                    What each lock costs as contenders grow
 
 Exit status: 0 pass, 1 a property failed, 2 bad input or output that cannot be written, 3 inconclusive.";
 
@@ -25,6 +27,7 @@ enum Command {
     List(list::Args),
     Run(run::Args),
     Replay(replay::Args),
+    Compare(compare::Args),
 }
 
 fn main() -> ExitCode {
@@ -33,6 +36,7 @@ fn main() -> ExitCode {
         Command::List(args) => args.execute(),
         Command::Run(args) => args.execute(),
         Command::Replay(args) => args.execute(),
+        Command::Compare(args) => args.execute(),
     };
     let status = outcome.unwrap_or_else(|error| {
         output::note(format_args!("error: {error:#}"));

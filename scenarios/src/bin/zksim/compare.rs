@@ -1,0 +1,72 @@
+//! `zksim compare`
+
+use crate::{output, status::Status};
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use strum::VariantNames;
+use zksim::{
+    compare::{CompareError, Comparison, LockKind},
+    reports::{comparison_csv, comparison_table},
+};
+
+const HELP: &str = "\
+Examples:
+  zksim compare                                      All four locks at 2, 10 and 50 contenders
+  zksim compare --clients 10 --rounds 20 --csv       Steady contention, for a spreadsheet
+  zksim compare --clients 10000 --locks handoff      The one lock that stays cheap at this size";
+
+/// Measure what each lock costs, and how fair it is, as contenders grow
+#[derive(clap::Args)]
+#[command(after_help = HELP)]
+pub struct Args {
+    /// The numbers of contenders, with commas between
+    #[arg(long, value_name = "N", value_delimiter = ',', default_values_t = Comparison::default().clients)]
+    clients: Vec<usize>,
+    /// The locks, with commas between [default: all]
+    #[arg(long, value_name = "LOCK", value_delimiter = ',', hide_default_value = true)]
+    #[arg(default_values_t = Comparison::default().locks)]
+    #[arg(value_parser = PossibleValuesParser::new(LockKind::VARIANTS).try_map(|name| name.parse::<LockKind>()))]
+    locks: Vec<LockKind>,
+    /// How long each contender holds the lock
+    #[arg(long, value_name = "TIME", default_value_t = Comparison::default().hold.into())]
+    hold: humantime::Duration,
+    /// The spin lock's pause between polls
+    #[arg(long, value_name = "TIME", default_value_t = Comparison::default().poll.into())]
+    poll: humantime::Duration,
+    /// How often each contender takes the lock
+    #[arg(long, value_name = "N", default_value_t = Comparison::default().rounds)]
+    rounds: u32,
+    /// Decides the latencies, and which server each contender uses
+    #[arg(long, default_value_t = Comparison::default().seed)]
+    seed: u64,
+    /// Print one JSON value
+    #[arg(long)]
+    json: bool,
+    /// Print CSV
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+}
+
+impl Args {
+    pub fn execute(self) -> Result<Status> {
+        let Self { clients, locks, hold, poll, rounds, seed, .. } = self;
+        let comparison = Comparison { locks, clients, hold: hold.into(), poll: poll.into(), rounds, seed };
+        let rows = match comparison.run() {
+            Ok(rows) => rows,
+            Err(error @ CompareError::Broken { .. }) => return Ok(stop(&error, Status::Fail)),
+            Err(error @ CompareError::Unfinished { .. }) => return Ok(stop(&error, Status::Inconclusive)),
+            Err(error) => return Err(error.into()),
+        };
+        match () {
+            _ if self.json => output::print_json(&rows)?,
+            _ if self.csv => output::print(comparison_csv(&rows).trim_end())?,
+            _ => output::print(format_args!("{comparison}\n\n{}", comparison_table(&rows)))?,
+        }
+        Ok(Status::Pass)
+    }
+}
+
+fn stop(error: &CompareError, status: Status) -> Status {
+    output::note(error);
+    status
+}
