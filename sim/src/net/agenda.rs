@@ -14,27 +14,57 @@ pub(crate) enum Due {
     Driver,
 }
 
+/// How many deliveries the short list holds.
+const SHORT_LIST: usize = 32;
+
+/// Messages in flight are few and soon due, while timers are many and distant. So deliveries go in a short sorted
+/// list, which is much quicker than a heap at that size, and the heap takes timers and whatever does not fit.
 #[derive(Debug)]
-pub(crate) struct Agenda(BinaryHeap<Reverse<(Time, Due)>>);
+pub(crate) struct Agenda {
+    /// Latest first.
+    short: Vec<(Time, Port)>,
+    rest: BinaryHeap<Reverse<(Time, Due)>>,
+    rest_starts: Time,
+}
 
 impl Agenda {
     pub fn new() -> Self {
-        Self(BinaryHeap::with_capacity(64))
+        Self { short: Vec::with_capacity(SHORT_LIST), rest: BinaryHeap::with_capacity(32), rest_starts: Time::NEVER }
+    }
+
+    pub fn add(&mut self, at: Time, due: Due) {
+        self.rest_starts = self.rest_starts.min(at);
+        self.rest.push(Reverse((at, due)));
     }
 
     #[inline]
-    pub fn add(&mut self, at: Time, due: Due) {
-        self.0.push(Reverse((at, due)));
+    pub fn add_delivery(&mut self, at: Time, port: Port) {
+        let mut place = self.short.len();
+        if place == SHORT_LIST {
+            return self.add(at, Due::Delivery(port));
+        }
+        self.short.push((at, port));
+        let list = &mut self.short[..=place];
+        while place > 0 && list[place - 1].0 <= at {
+            list[place] = list[place - 1];
+            place -= 1;
+        }
+        list[place] = (at, port);
     }
 
     #[inline]
     pub fn next_time(&self) -> Time {
-        self.0.peek().map_or(Time::NEVER, |Reverse((at, _))| *at)
+        self.short.last().map_or(self.rest_starts, |(at, _)| self.rest_starts.min(*at))
     }
 
     #[inline]
     pub fn pop(&mut self) -> Option<(Time, Due)> {
-        self.0.pop().map(|Reverse(entry)| entry)
+        if let Some((at, port)) = self.short.pop_if(|(at, _)| *at <= self.rest_starts) {
+            return Some((at, Due::Delivery(port)));
+        }
+        let Reverse(first) = self.rest.pop()?;
+        self.rest_starts = self.rest.peek().map_or(Time::NEVER, |Reverse((at, _))| *at);
+        Some(first)
     }
 }
 

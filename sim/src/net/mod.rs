@@ -141,7 +141,7 @@ impl Network {
         }
         if end.inbox.is_empty() && !end.scheduled {
             end.scheduled = true;
-            self.agenda.add(arrives, Due::Delivery(to));
+            self.agenda.add_delivery(arrives, to);
         }
         Some((&mut end.inbox, arrives))
     }
@@ -212,7 +212,7 @@ impl Network {
         if arrives > self.now {
             // The message that this entry was made for has been taken back.
             end.scheduled = true;
-            self.agenda.add(arrives, Due::Delivery(port));
+            self.agenda.add_delivery(arrives, port);
             return None;
         }
         if self.troubles.iter_mut().any(|trouble| trouble.holds(from, end.node, &mut self.fired)) {
@@ -228,7 +228,7 @@ impl Network {
         let end = &mut self.links[port.link].ends[port.side as usize];
         if let Some(next) = end.inbox.get(1) {
             end.scheduled = true;
-            self.agenda.add(next.arrives.max(self.now), Due::Delivery(port));
+            self.agenda.add_delivery(next.arrives.max(self.now), port);
         }
         end.inbox.pop_front().expect("an arrival was announced")
     }
@@ -240,7 +240,7 @@ impl Network {
                 && !std::mem::replace(&mut end.scheduled, true)
             {
                 let wait = self.rng.random_range(0..self.least_micros + self.spread_micros);
-                self.agenda.add(Time(self.now.0 + wait), Due::Delivery(port));
+                self.agenda.add_delivery(Time(self.now.0 + wait), port);
             }
         }
     }
