@@ -21,7 +21,10 @@ pub use error::Error;
 pub use logging::init_logging;
 pub use saved::SavedFailure;
 pub use scenario::{Scenario, Trial};
-pub use workload::{Fallible, LockRecipe, QueueRecipe, Workload};
+pub use workload::{
+    BarrierRecipe, CacheRecipe, ConfigRecipe, CounterRecipe, ElectionRecipe, Fallible, LockRecipe, QueueRecipe,
+    RegistryRecipe, WorkQueueRecipe, Workload,
+};
 pub use zksim_models::{
     self as zk, Client, CreateMode, check,
     check::Property,

@@ -6,15 +6,12 @@ use crate::{
     history::{ClientId, EventId, EventKind, History, Note, ProcessChange, Stage},
 };
 
-/// Checks that nobody enters a round before `parties` different clients have come for it, and that nobody leaves
+/// Checks that nobody enters a round before every client has come for it, and that nobody leaves
 /// one while another is inside.
 ///
 /// A member that gave up at the entry, crashed or lost a session during the round need not be waited for at its exit.
 #[derive(Clone, Copy, Debug)]
-pub struct Barrier {
-    /// How many members a round needs.
-    pub parties: usize,
-}
+pub struct Barrier;
 
 impl Checker for Barrier {
     fn property(&self) -> Property {
@@ -37,7 +34,7 @@ impl Checker for Barrier {
                     }
                 }
                 EventKind::Note { client, note: Note::Passes(stage @ Stage::Entry(_)), .. } => {
-                    let (came, parties) = (arrived.entry(stage).or_default(), self.parties);
+                    let (came, parties) = (arrived.entry(stage).or_default(), history.clients);
                     if came.len() < parties {
                         let summary = format!("{client} passes {stage} when {} of {parties} have come", came.len());
                         return Err(Violation::new(Property::Barrier, id, summary).because(came.values().copied()));

@@ -26,9 +26,10 @@ impl Checker for Convergence {
                 EventKind::Note { client, note: Note::Believes(view), .. } => {
                     let Some((path, difference)) = difference(view, &tree) else { continue };
                     let touches = |change: &Change| Some(change.path()) == path.as_ref();
-                    let writes = history.commits().filter(|(at, txn)| *at < id && txn.changes().iter().any(touches));
+                    let mut writes =
+                        history.commits().filter(|(at, txn)| *at < id && txn.changes().iter().any(touches));
                     let summary = format!("all is at rest, yet {client} {difference}");
-                    let last_write = writes.last().map(|(at, _)| at);
+                    let last_write = writes.next_back().map(|(at, _)| at);
                     return Err(Violation::new(Property::Convergence, id, summary).because(last_write));
                 }
                 _ => {}

@@ -2,9 +2,13 @@ use super::{
     Checker, Coverage, Property, Violation,
     items::{Fate, fates},
 };
-use crate::history::{Ending, History, Item, Outcome};
+use crate::{
+    Map,
+    history::{Ending, History, Item, Note, Outcome},
+};
 
-/// No acknowledged item is lost or handed out twice, and what a put reports is what it did.
+/// No acknowledged item is lost or handed out twice, and what a put reports is what it did. A consumer that
+/// [finds the queue empty](Note::FoundEmpty) has missed no put that had returned.
 ///
 /// A taker whose session ends after it has removed an item, and before its take returns, takes the item with it.
 /// No queue that removes on take can prevent that, so it is counted and not failed.
@@ -12,6 +16,21 @@ use crate::history::{Ending, History, Item, Outcome};
 pub struct Delivery;
 
 impl Delivery {
+    fn missed_item(&self, fates: &Map<Item, Fate>, history: &History) -> Option<Violation> {
+        let mut asked = Map::default();
+        history.notes().find_map(|(id, client, note)| {
+            if *note == Note::Taking {
+                asked.insert(client, id);
+            }
+            let began = *asked.get(&client).filter(|_| *note == Note::FoundEmpty)?;
+            fates.iter().filter(|(_, fate)| fate.is_waiting_at(id)).find_map(|(item, fate)| {
+                let (put, _) = fate.put_ended.filter(|(put, outcome)| *outcome == Outcome::Done && *put < began)?;
+                let summary = format!("{client} found the queue empty, although the put of {item} had returned");
+                Some(Violation::new(self.property(), id, summary).because([put, began]))
+            })
+        })
+    }
+
     fn judge(&self, item: Item, fate: &Fate, history: &History, coverage: &mut Coverage) -> Result<(), Violation> {
         let story =
             [fate.put_began, fate.stored, fate.put_ended.map(|(id, _)| id), fate.removal.map(|removal| removal.at)];
@@ -57,6 +76,7 @@ impl Checker for Delivery {
     fn check(&self, history: &History, coverage: &mut Coverage) -> Result<(), Violation> {
         let fates = fates(history);
         let violations = fates.iter().filter_map(|(item, fate)| self.judge(*item, fate, history, coverage).err());
+        let violations = violations.chain(self.missed_item(&fates, history));
         violations.min_by_key(|violation| violation.at).map_or(Ok(()), Err)
     }
 }

@@ -5,7 +5,8 @@ use crate::{
 };
 
 /// One release wakes at most `max_wakeups` clients. A release is any transaction that deletes a node, and the
-/// watchers of each node are counted apart.
+/// watchers of each node are counted apart. A waiter whose node was deleted from outside is not counted, since its
+/// successor rightly watches the same node.
 #[derive(Clone, Copy, Debug)]
 pub struct Herd {
     /// How many clients one release may wake.
@@ -31,6 +32,15 @@ impl Checker for Herd {
                     woken.entry((*cause, &event.path)).or_default().insert(*client, id);
                 }
                 _ => {}
+            }
+        }
+        woken.retain(|_, clients| clients.len() > self.max_wakeups);
+        if !woken.is_empty() {
+            for attempt in history.attempts().iter().filter(|attempt| attempt.evicted) {
+                let waits_at = |id| attempt.requested < id && attempt.ended.is_none_or(|ended| id < ended);
+                for clients in woken.values_mut() {
+                    clients.retain(|client, id| *client != attempt.client || !waits_at(*id));
+                }
             }
         }
         let Some(((cause, path), clients)) = woken.iter().find(|(_, clients)| clients.len() > self.max_wakeups) else {

@@ -36,6 +36,16 @@ pub(super) struct Fate {
     pub takes: Vec<Take>,
 }
 
+impl Fate {
+    /// Whether it was surely in the queue at `event`, with no take of it under way.
+    pub fn is_waiting_at(&self, event: EventId) -> bool {
+        let is_removed_before = |take: &Take| self.removal.is_some_and(|removal| removal.at < take.ended);
+        self.stored.is_some_and(|stored| stored < event)
+            && self.removal.is_none_or(|removal| removal.at > event)
+            && self.takes.iter().all(|take| take.began > event || is_removed_before(take))
+    }
+}
+
 pub(super) fn fates(history: &History) -> Map<Item, Fate> {
     let owners = history.session_owners();
     let mut fates: Map<Item, Fate> = Map::default();

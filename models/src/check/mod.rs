@@ -13,9 +13,12 @@ mod items;
 mod line;
 mod mutual_exclusion;
 mod no_orphans;
+mod priority;
 mod progress;
 mod property;
+mod tasks;
 mod verdict;
+mod write_once;
 
 pub use barrier::Barrier;
 pub use convergence::Convergence;
@@ -28,9 +31,12 @@ pub use fifo::Fifo;
 pub use herd::Herd;
 pub use mutual_exclusion::MutualExclusion;
 pub use no_orphans::NoOrphans;
+pub use priority::Priority;
 pub use progress::Progress;
 pub use property::{Property, Violation};
+pub use tasks::Tasks;
 pub use verdict::{Verdict, judge};
+pub use write_once::WriteOnce;
 
 use crate::history::History;
 

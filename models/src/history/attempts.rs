@@ -1,7 +1,7 @@
 //! Joins the workload's notes about a lock with the commits behind them.
 
 use super::{Access, Change, ClientId, EventId, EventKind, History, Note, ProcessChange, Token, Txn, TxnBody};
-use crate::{Error, Map, Op, SessionId, Xid};
+use crate::{CreateMode, Error, Map, NodePath, Op, SessionId, Xid};
 
 /// One client's attempt to take the lock.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct Attempt {
     pub requested: EventId,
     /// Its place in line: the commit of its first try at creating an ephemeral node, in its newest session.
     pub arrived: Option<EventId>,
+    /// Whether another client deleted its node while it waited, so that it had to arrive again.
+    pub evicted: bool,
     /// The grant, if it came.
     pub grant: Option<Grant>,
     /// When it gave up, let go or crashed.
@@ -50,11 +52,20 @@ pub(super) fn collect(history: &History) -> Vec<Attempt> {
     let (owners, ends) = (history.session_owners(), history.session_ends());
     let mut attempts: Vec<Attempt> = Vec::new();
     let mut open: Map<ClientId, Open> = Map::default();
+    let mut places: Map<&NodePath, usize> = Map::default();
     for (id, event) in history.iter() {
         match event.kind {
             EventKind::Note { client, session, next_xid, note: Note::Requested(access) } => {
                 open.insert(client, Open { attempt: attempts.len(), session, first_xid: next_xid });
-                attempts.push(Attempt { client, access, requested: id, arrived: None, grant: None, ended: None });
+                attempts.push(Attempt {
+                    client,
+                    access,
+                    requested: id,
+                    arrived: None,
+                    evicted: false,
+                    grant: None,
+                    ended: None,
+                });
             }
             EventKind::Note { client, session, note: Note::Granted(token), .. } => {
                 let grant = Some(Grant { at: id, token, session, session_ended: ends.get(&session).copied() });
@@ -65,7 +76,15 @@ pub(super) fn collect(history: &History) -> Vec<Attempt> {
                     None => {
                         open.insert(client, Open { attempt: attempts.len(), session, first_xid: Xid(0) });
                         let access = Access::Exclusive;
-                        attempts.push(Attempt { client, access, requested: id, arrived: None, grant, ended: None });
+                        attempts.push(Attempt {
+                            client,
+                            access,
+                            requested: id,
+                            arrived: None,
+                            evicted: false,
+                            grant,
+                            ended: None,
+                        });
                     }
                 }
             }
@@ -91,6 +110,18 @@ pub(super) fn collect(history: &History) -> Vec<Attempt> {
                     && attempts[open.attempt].grant.is_none()
                 {
                     attempts[open.attempt].arrived.get_or_insert(id);
+                    places.extend(txn.changes().first().map(|change| (change.path(), open.attempt)));
+                }
+            }
+            EventKind::Commit(ref txn) if !places.is_empty() => {
+                for change in txn.changes() {
+                    if let Change::Delete { path } = change
+                        && let Some(attempt) = places.swap_remove(path).map(|index| &mut attempts[index])
+                        && attempt.grant.is_none()
+                        && owners.get(&txn.session) != Some(&attempt.client)
+                    {
+                        (attempt.arrived, attempt.evicted) = (None, true);
+                    }
                 }
             }
             _ => {}
@@ -99,13 +130,13 @@ pub(super) fn collect(history: &History) -> Vec<Attempt> {
     attempts
 }
 
-/// Whether `txn` creates an ephemeral node, or tried to and found the name taken.
+/// Whether `txn` creates an ephemeral node, or tried to and found its fixed name taken.
 fn asks_for_a_place(txn: &Txn) -> bool {
     match &txn.body {
         TxnBody::Refused(request, failure) => {
             let refused = request.ops().get(failure.index.unwrap_or(0));
             failure.error == Error::NodeExists
-                && matches!(refused, Some(Op::Create { mode, .. }) if mode.is_ephemeral())
+                && matches!(refused, Some(Op::Create { mode: CreateMode::Ephemeral, .. }))
         }
         _ => txn.changes().iter().any(|change| matches!(change, Change::Create { mode, .. } if mode.is_ephemeral())),
     }

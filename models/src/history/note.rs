@@ -85,6 +85,21 @@ pub enum Note {
     Taking,
     /// Its take returned, with an item or without.
     Took(Option<Item>),
+    /// Its take says that the queue is empty, and promises to have seen every put that had returned.
+    FoundEmpty,
+    /// It starts to acknowledge the task that it took.
+    Acknowledging(Item),
+    /// Its acknowledgement returned.
+    Acknowledged(Item, Outcome),
+    /// It starts to give back the task that it took.
+    GivesBack(Item),
+    /// The item that it puts is to be written only over this one, or only where there is none.
+    Replacing {
+        /// The new value.
+        item: Item,
+        /// The value that it expects.
+        old: Option<Item>,
+    },
     /// It comes to a barrier, for the first time or again.
     Arrives(Stage),
     /// The barrier lets it through.
@@ -120,6 +135,14 @@ impl fmt::Display for Note {
             Self::Taking => f.write_str("asks for an item"),
             Self::Took(Some(item)) => write!(f, "takes {item}"),
             Self::Took(None) => f.write_str("gets no item"),
+            Self::FoundEmpty => f.write_str("is told that the queue is empty"),
+            Self::Acknowledging(item) => write!(f, "acknowledges {item}"),
+            Self::Acknowledged(item, Outcome::Done) => write!(f, "is told that {item} is acknowledged"),
+            Self::Acknowledged(item, Outcome::Refused) => write!(f, "is told that {item} was not acknowledged"),
+            Self::Acknowledged(item, Outcome::Unknown) => write!(f, "cannot tell whether {item} was acknowledged"),
+            Self::GivesBack(item) => write!(f, "gives {item} back"),
+            Self::Replacing { item, old: Some(old) } => write!(f, "wants {item} stored only over {old}"),
+            Self::Replacing { item, old: None } => write!(f, "wants {item} stored only where there is nothing"),
             Self::Arrives(stage) => write!(f, "comes to {stage}"),
             Self::Passes(stage) => write!(f, "passes {stage}"),
             Self::Withdraws(stage) => write!(f, "stops waiting at {stage}"),

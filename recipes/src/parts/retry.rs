@@ -2,7 +2,7 @@
 
 use futures_lite::FutureExt;
 use std::time::Duration;
-use zksim_models::{Client, CreateMode, Error, NodePath, OneshotWatcher, Op, Request, Result, Stat};
+use zksim_models::{Client, CreateMode, Error, NodePath, Op, Request, Result, Session, Stat};
 
 /// Whether the call ended without an answer, though the session may live on.
 pub(crate) fn is_loss(error: Error) -> bool {
@@ -73,14 +73,30 @@ pub(crate) async fn create_path(client: &impl Client, path: &str) -> Result<()> 
     Ok(())
 }
 
-/// Lists and watches a node's children. It creates a missing node, since listing that would set no watch.
-pub(crate) async fn watch_children(client: &impl Client, path: &str) -> Result<(Vec<String>, OneshotWatcher)> {
+/// Lists a node's children, and gives a future that ends when they may have changed.
+///
+/// It creates a missing node, since listing that would set no watch.
+pub(crate) async fn watch_children<C: Client>(
+    client: &C,
+    path: &str,
+) -> Result<(Vec<String>, impl Future<Output = ()> + Send + use<C>)> {
     loop {
+        let session = client.connected().await?;
         match found(retry(client, || client.list_and_watch_children(path)).await)? {
-            Some(listing) => return Ok(listing),
+            Some((names, watcher)) => return Ok((names, fired_or_reconnected(client, session, watcher))),
             None => create_path(client, path).await?,
         }
     }
+}
+
+/// Once a parent's counter is at its limit, creates leave its `pzxid` alone, so a restored watch misses them.
+fn fired_or_reconnected<C: Client, W: Future + Send>(
+    client: &C,
+    session: Session,
+    watcher: W,
+) -> impl Future<Output = ()> + Send + use<C, W> {
+    let changed = client.session_changed(session);
+    async { drop(watcher.await) }.or(async { _ = changed.await })
 }
 
 /// Waits until a node is written or gone, or the session ends. A node that is gone already is left unwatched.

@@ -9,8 +9,8 @@ use crate::{
     Error, Result,
     parts::{catch_up, is_loss},
 };
-use futures_lite::{StreamExt, future};
-use futures_util::{FutureExt, stream::FuturesUnordered};
+use futures_lite::{FutureExt, StreamExt, future};
+use futures_util::stream::FuturesUnordered;
 use std::{collections::VecDeque, convert::Infallible};
 use zksim_models::{self as zk, Client, NodePath, Read, Reply, Request, Response, Set, Watcher};
 
@@ -33,11 +33,17 @@ pub(super) async fn follow<C: Client>(
             client.connected().await?;
         }
         for (read, path) in loops.due.drain(..) {
-            sent.push_back((client.call(Request::Read { read, path: path.clone(), watch: true }), (read, path)));
+            sent.push_back((
+                client.call(Request::Read { read, path: path.clone(), watch: true }),
+                client.session(),
+                (read, path),
+            ));
         }
-        if let Some((call, interest)) = sent.pop_front() {
-            if let Some((watcher, next)) = loops.answered(interest, call.await)? {
-                watches.push(fired(watcher, next));
+        if let Some((call, session, interest)) = sent.pop_front() {
+            let answer = call.await;
+            let reconnect = misses_creates(&answer).then(|| client.session_changed(session));
+            if let Some((watcher, next)) = loops.answered(interest, answer)? {
+                watches.push(fired(watcher, reconnect, next));
             }
             continue;
         }
@@ -52,9 +58,24 @@ pub(super) async fn follow<C: Client>(
     }
 }
 
-/// Gives `next` when the watch fires, and `None` when the session ends.
-fn fired(watcher: Watcher, next: Interest) -> impl Future<Output = Option<Interest>> + Send {
-    futures_util::StreamExt::into_future(watcher).map(|(event, _)| event.and(Some(next)))
+/// Whether this lists a parent whose counter is at its limit. Creates then leave its `pzxid` alone, so a watch that is
+/// restored after a reconnect misses them.
+fn misses_creates(answer: &zk::Result<Reply>) -> bool {
+    // `cversion` is twice the counter, less the number of children.
+    matches!(answer, Ok(Reply { response: Response::Children2(_, stat), .. })
+        if stat.cversion.wrapping_add(stat.num_children) == i32::MAX.wrapping_mul(2))
+}
+
+/// Gives `next` when the watch fires or `reconnect` ends, and `None` when the session does.
+async fn fired(mut watcher: Watcher, reconnect: Option<impl Future>, next: Interest) -> Option<Interest> {
+    let reconnected = async {
+        match reconnect {
+            Some(reconnect) => _ = reconnect.await,
+            None => future::pending().await,
+        }
+        Some(())
+    };
+    async { watcher.next().await.map(drop) }.or(reconnected).await.and(Some(next))
 }
 
 struct Loops<'a> {
@@ -92,11 +113,11 @@ impl Loops<'_> {
             Response::Data(data, stat) => {
                 let level = path[self.root.len()..].split('/').filter(|segment| !segment.is_empty()).count();
                 if level < self.depth {
-                    self.start(Read::GetChildren, path.clone());
+                    self.start(Read::GetChildren2, path.clone());
                 }
                 self.contents.lock().store(CachedNode { path: path.clone(), data, stat });
             }
-            Response::Children(names) => names.iter().for_each(|name| self.start(Read::GetData, path.child(name))),
+            Response::Children2(names, _) => names.iter().for_each(|name| self.start(Read::GetData, path.child(name))),
             // The root came back before the watch for that was set.
             Response::Stat(_) => {
                 self.due.push((Read::GetData, path));

@@ -1,8 +1,12 @@
 //! The built-in scenarios.
 
+mod barriers;
 mod bench;
+mod counters;
+mod elections;
 mod locks;
 mod queues;
+mod views;
 
 use crate::{Error, Scenario};
 use zksim_models::check::Property;
@@ -34,7 +38,15 @@ impl Entry {
 
 /// Every built-in scenario, family by family.
 pub fn all() -> Vec<Entry> {
-    let families = [locks::entries(), queues::entries(), bench::entries()];
+    let families = [
+        locks::entries(),
+        elections::entries(),
+        barriers::entries(),
+        queues::entries(),
+        views::entries(),
+        counters::entries(),
+        bench::entries(),
+    ];
     families.concat()
 }
 

@@ -1,12 +1,118 @@
 use super::Entry;
 use crate::{
-    Scenario,
+    Fallible, QueueRecipe, Scenario, SimClient, WorkQueueRecipe,
     workload::{QUEUE_PATH, QueueWorkload},
 };
-use zksim_recipes::FifoQueue;
+use std::time::Duration;
+use zksim_models::{Client, history::Outcome};
+use zksim_recipes::{self as recipes, FifoQueue, PriorityQueue, SegmentedQueue, Task, WorkQueue};
 
 pub(super) fn entries() -> Vec<Entry> {
-    vec![Entry::new("queue/fifo", "Items leave in the order of their puts, each at most once", || {
-        Scenario::new(QueueWorkload::new(async |zk| Ok(FifoQueue::new(&zk, QUEUE_PATH)?)))
-    })]
+    vec![
+        Entry::new("queue/fifo", "Items leave in the order of their puts, each at most once", || {
+            Scenario::new(QueueWorkload::new(async |zk| Ok(FifoQueue::new(&zk, QUEUE_PATH)?)))
+        }),
+        Entry::new("queue/priority", "Items leave by priority, and in order within one", || {
+            Scenario::new(QueueWorkload::new(async |zk| Ok(PriorityQueue::new(&zk, QUEUE_PATH)?)))
+        }),
+        Entry::new("queue/segmented", "A FIFO queue in segments, so that no listing is large", || {
+            Scenario::new(QueueWorkload::new(async |zk: SimClient| {
+                // So few that a short run fills several.
+                Ok(SegmentedQueue::new(&zk, QUEUE_PATH)?.with_segment_items(1 + (zk.random() % 3) as u32)?)
+            }))
+        }),
+        Entry::new("queue/work", "Tasks are claimed, then acknowledged or given back", || {
+            Scenario::work_queue(async |zk, path| Ok(WorkQueue::new(&zk, path)?))
+        }),
+    ]
+}
+
+/// What a write's result says about its effect.
+pub(super) fn outcome(result: recipes::Result<()>) -> Fallible<Outcome> {
+    match result {
+        Ok(()) => Ok(Outcome::Done),
+        Err(recipes::Error::SessionEnded) => Ok(Outcome::Refused),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// The part of [`QueueRecipe`] that is the same for every queue that removes on take.
+macro_rules! takes {
+    () => {
+        const CLEANS_UP_ON_DROP: bool = true;
+        const OUTLASTS_THE_COUNTER: bool = true;
+
+        async fn take(&mut self) -> Fallible<Vec<u8>> {
+            Ok(Self::take(self).await?)
+        }
+
+        async fn take_timeout(&mut self, limit: Duration) -> Option<Fallible<Option<Vec<u8>>>> {
+            Some(Self::take_timeout(self, limit).await.map_err(Into::into))
+        }
+
+        async fn try_take(&mut self) -> Option<Fallible<Option<Vec<u8>>>> {
+            Some(Self::try_take(self).await.map_err(Into::into))
+        }
+    };
+}
+
+impl<C: Client> QueueRecipe for FifoQueue<C> {
+    takes!();
+
+    async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome> {
+        outcome(FifoQueue::put(self, payload).await)
+    }
+}
+
+impl<C: Client> QueueRecipe for SegmentedQueue<C> {
+    takes!();
+
+    async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome> {
+        outcome(SegmentedQueue::put(self, payload).await)
+    }
+}
+
+impl<C: Client> QueueRecipe for PriorityQueue<C> {
+    const HAS_PRIORITIES: bool = true;
+
+    takes!();
+
+    async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome> {
+        self.put_with_priority(0, payload).await
+    }
+
+    async fn put_with_priority(&mut self, priority: u8, payload: &[u8]) -> Fallible<Outcome> {
+        outcome(PriorityQueue::put(self, priority, payload).await)
+    }
+}
+
+impl<C: Client> WorkQueueRecipe for WorkQueue<C> {
+    type Task = Task<C>;
+
+    const CLEANS_UP_ON_DROP: bool = true;
+    const OUTLASTS_THE_COUNTER: bool = true;
+
+    async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome> {
+        outcome(WorkQueue::put(self, payload).await)
+    }
+
+    async fn claim(&mut self) -> Fallible<Task<C>> {
+        Ok(WorkQueue::claim(self).await?)
+    }
+
+    fn payload(&self, task: &Task<C>) -> Vec<u8> {
+        task.payload().into()
+    }
+
+    async fn acknowledge(&mut self, task: Task<C>) -> Fallible<Outcome> {
+        outcome(task.acknowledge().await)
+    }
+
+    async fn requeue(&mut self, task: Task<C>) -> Fallible {
+        Ok(task.requeue().await?)
+    }
+
+    async fn claim_timeout(&mut self, limit: Duration) -> Fallible<Option<Task<C>>> {
+        Ok(if limit.is_zero() { self.try_claim().await? } else { WorkQueue::claim_timeout(self, limit).await? })
+    }
 }

@@ -1,112 +1,24 @@
 //! Clients that take a lock, work under it, and let it go.
 
-use super::{Fallible, Weather, Workload, live_session, spend};
+use super::{
+    Fallible, LockRecipe, Weather, Workload, dares,
+    family::{Items, Opened},
+    impatience, operator, spend,
+};
 use crate::{Case, Demands, Load, Scenario};
 use futures_lite::FutureExt;
-use std::{cell::Cell, rc::Rc, sync::Arc, time::Duration};
+use std::{cell::Cell, rc::Rc, sync::Arc};
 use zksim_models::{
-    Client, CreateMode, Op,
+    Client, CreateMode,
     check::{self, Checker, Property},
-    history::{Access, Item, Note, Token},
+    history::{Access, Note, Token},
 };
-use zksim_recipes::{Guard, Lock};
 use zksim_sim::{Actor, Cast, SimClient};
 
 /// The path that a lock under test is given. It does not exist at first, unless the run starts oddly.
 pub const LOCK_PATH: &str = "/lock";
 /// The node that holders write to through [`LockRecipe::write`].
 const GUARDED_PATH: &str = "/guarded";
-
-/// A lock, as its workload uses it. The first three methods are enough; each of the others gets more of it tested.
-///
-/// A call may fail if the connection is down at any time during it. The workload then carries on, with a new lock on a
-/// new session if the old session has ended.
-#[allow(async_fn_in_trait, reason = "a run stays on one thread")]
-pub trait LockRecipe: 'static {
-    /// What a holder has.
-    type Guard;
-
-    /// Whether dropping a pending acquire or a guard is a proper way to give it up. If so, the workload does both.
-    const CLEANS_UP_ON_DROP: bool = false;
-    /// Whether it has [`LockRecipe::acquire_shared`].
-    const HAS_SHARED_ACCESS: bool = false;
-    /// Whether it has [`LockRecipe::write`].
-    const HAS_FENCED_WRITES: bool = false;
-
-    /// Waits for the lock.
-    async fn acquire(&self) -> Fallible<Self::Guard>;
-
-    /// Returns when the holder must stop, which is at the latest when its connection drops.
-    /// For a lock that never says so, use [`std::future::pending`].
-    async fn lost(&self, guard: &Self::Guard);
-
-    /// Lets go. It is called after a loss too.
-    async fn release(&self, guard: Self::Guard) -> Fallible;
-
-    /// The guard's fencing token.
-    fn token(&self, _guard: &Self::Guard) -> Option<Token> {
-        None
-    }
-
-    /// Takes the lock if it is free.
-    async fn try_acquire(&self) -> Fallible<Option<Self::Guard>> {
-        self.acquire().await.map(Some)
-    }
-
-    /// Waits for the lock for a limited time.
-    async fn acquire_timeout(&self, _limit: Duration) -> Fallible<Option<Self::Guard>> {
-        self.acquire().await.map(Some)
-    }
-
-    /// Waits for the lock as a reader.
-    async fn acquire_shared(&self) -> Fallible<Self::Guard> {
-        self.acquire().await
-    }
-
-    /// Sets a node's data in a way that fails if the guard no longer holds.
-    async fn write(&self, _guard: &Self::Guard, _path: &str, _data: &[u8]) -> Fallible {
-        Ok(())
-    }
-}
-
-/// Any [`Lock`] of `zksim-recipes` as a [`LockRecipe`].
-#[derive(Debug)]
-pub struct ShippedLock<L>(pub L);
-
-impl<L: Lock + 'static> LockRecipe for ShippedLock<L> {
-    type Guard = Guard<L::Client>;
-
-    const CLEANS_UP_ON_DROP: bool = true;
-    const HAS_FENCED_WRITES: bool = true;
-
-    async fn acquire(&self) -> Fallible<Self::Guard> {
-        Ok(self.0.acquire().await?)
-    }
-
-    async fn lost(&self, guard: &Self::Guard) {
-        guard.lost().await;
-    }
-
-    async fn release(&self, guard: Self::Guard) -> Fallible {
-        Ok(guard.release().await?)
-    }
-
-    fn token(&self, guard: &Self::Guard) -> Option<Token> {
-        Some(guard.token())
-    }
-
-    async fn try_acquire(&self) -> Fallible<Option<Self::Guard>> {
-        Ok(self.0.try_acquire().await?)
-    }
-
-    async fn acquire_timeout(&self, limit: Duration) -> Fallible<Option<Self::Guard>> {
-        Ok(self.0.acquire_timeout(limit).await?)
-    }
-
-    async fn write(&self, guard: &Self::Guard, path: &str, data: &[u8]) -> Fallible {
-        Ok(guard.multi([Op::set_data(path, data, None)]).await.map(drop)?)
-    }
-}
 
 impl Scenario {
     /// Tests the lock that `open` makes from a session and a path. It demands `mutual-exclusion`, `fencing` and
@@ -120,12 +32,19 @@ impl Scenario {
 pub struct LockWorkload<F> {
     permits: usize,
     open: Arc<F>,
+    has_operator: bool,
 }
 
 impl<L: LockRecipe, F: AsyncFn(SimClient, &Load) -> Fallible<L>> LockWorkload<F> {
     /// Tests the lock on [`LOCK_PATH`] that `open` makes, of which `permits` clients may hold at once.
     pub fn new(permits: usize, open: F) -> Self {
-        Self { permits, open: Arc::new(open) }
+        Self { permits, open: Arc::new(open), has_operator: false }
+    }
+
+    /// Makes one of four or more clients an operator, who writes to the lock's nodes and deletes those of waiters.
+    /// This is for an exclusive lock whose contenders are the sequential children of its path.
+    pub fn with_operator(self) -> Self {
+        Self { has_operator: true, ..self }
     }
 }
 
@@ -145,17 +64,18 @@ pub(super) fn checkers(permits: usize, demands: &Demands) -> Vec<Box<dyn Checker
 
 impl<L: LockRecipe, F: AsyncFn(SimClient, &Load) -> Fallible<L> + Send + Sync + 'static> Workload for LockWorkload<F> {
     fn cast(&self, case: &Case) -> Cast {
-        let (open, load, is_mutex) = (self.open.clone(), case.load, self.permits == 1);
-        let starts_oddly = !case.run.cluster.presets.is_empty();
-        let store = Rc::new(Store::default());
-        let cast = Cast::new(async move |actor| {
-            Contender { actor, load, is_mutex, starts_oddly, store: store.clone() }.run(&*open).await
-        });
-        if !(L::HAS_FENCED_WRITES && load.varied) {
-            return cast;
-        }
-        cast.with_setup(async |actor| {
-            Ok(actor.zk().create(GUARDED_PATH, b"", CreateMode::Persistent).await.map(drop)?)
+        let (open, load, has_operator) = (self.open.clone(), case.load, self.has_operator);
+        contest::<L>(case, self.permits, async move |contender| {
+            let actor = &contender.actor;
+            if has_operator && load.varied && actor.id().0 == 3 {
+                return operator::meddle(actor, &load).await;
+            }
+            let mut lock = Opened::new(actor, false, async |zk| open(zk, &load).await);
+            for _ in 0..load.rounds {
+                spend(actor, &load, load.think).await;
+                contender.round(lock.get().await?).await?;
+            }
+            Ok(())
         })
     }
 
@@ -177,71 +97,91 @@ impl<L: LockRecipe, F: AsyncFn(SimClient, &Load) -> Fallible<L> + Send + Sync + 
     }
 }
 
+/// The cast in which each client plays `part` as a contender.
+pub(super) fn contest<L: LockRecipe>(
+    case: &Case,
+    permits: usize,
+    part: impl AsyncFn(Contender) -> Fallible + 'static,
+) -> Cast {
+    let (load, store, is_mutex) = (case.load, Rc::new(Store::default()), permits == 1);
+    let may_refuse = !L::OUTLASTS_THE_COUNTER && !case.run.cluster.presets.is_empty();
+    let cast =
+        Cast::new(async move |actor| part(Contender { actor, load, is_mutex, may_refuse, store: store.clone() }).await);
+    if !(L::HAS_FENCED_WRITES && load.varied) {
+        return cast;
+    }
+    cast.with_setup(async |actor| Ok(actor.zk().create(GUARDED_PATH, b"", CreateMode::Persistent).await.map(drop)?))
+}
+
 /// A resource outside ZooKeeper that refuses any token lower than one that it has seen.
 #[derive(Default)]
 struct Store {
     highest: Cell<Option<Token>>,
-    items_written: Cell<u64>,
+    items: Items,
 }
 
-struct Contender {
-    actor: Actor,
+pub(super) struct Contender {
+    pub actor: Actor,
     load: Load,
     is_mutex: bool,
     /// A lock whose counter has run out may refuse to serve.
-    starts_oddly: bool,
+    pub may_refuse: bool,
     store: Rc<Store>,
 }
 
 impl Contender {
-    async fn run<L: LockRecipe>(&self, open: &impl AsyncFn(SimClient, &Load) -> Fallible<L>) -> Fallible {
-        let mut opened = None;
-        for _ in 0..self.load.rounds {
-            spend(&self.actor, &self.load, self.load.think).await;
-            if opened.is_none() || self.actor.newest_session().session().state.is_terminal() {
-                let zk = live_session(&self.actor).await?;
-                let weather = Weather::before_call(&self.actor);
-                opened = weather.excuse("opening the lock", open(zk, &self.load).await)?;
-            }
-            if let Some(lock) = &opened {
-                self.round(lock).await?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether to do something unusual, with a chance of one in `odds`.
     fn dares(&self, odds: u64) -> bool {
-        self.load.varied && self.actor.random_below(odds) == 0
+        dares(&self.actor, &self.load, odds)
     }
 
-    async fn round<L: LockRecipe>(&self, lock: &L) -> Fallible {
+    /// Asks for the lock in one of the ways that it offers, and works under it.
+    pub async fn round<L: LockRecipe>(&self, lock: &L) -> Fallible {
         let access =
             if L::HAS_SHARED_ACCESS && self.actor.random_below(2) == 0 { Access::Shared } else { Access::Exclusive };
+        let work = async |guard: &L::Guard| self.work(lock, guard, access).await;
+        self.turn(lock, access, self.acquire(lock, access), work).await.map(drop)
+    }
+
+    /// Gets the lock by `acquire`, holds it until `work` is done or it is lost, and lets go. Says whether it got it.
+    pub async fn turn<L: LockRecipe>(
+        &self,
+        lock: &L,
+        access: Access,
+        acquire: impl Future<Output = Fallible<Option<L::Guard>>>,
+        work: impl AsyncFnOnce(&L::Guard) -> Fallible,
+    ) -> Fallible<bool> {
         let weather = Weather::before_call(&self.actor);
         self.actor.note(Note::Requested(access));
-        let result = self.acquire(lock, access).await;
-        let result = if self.starts_oddly { Ok(result.unwrap_or(None)) } else { result };
+        let result = acquire.await;
+        let result = if self.may_refuse { Ok(result.unwrap_or(None)) } else { result };
         let Some(guard) = weather.excuse("acquire", result)?.flatten() else {
             self.actor.note(Note::GaveUp);
-            return Ok(());
+            return Ok(false);
         };
         self.actor.note(Note::Granted(lock.token(&guard)));
-        lock.lost(&guard).or(self.work(lock, &guard, self.is_mutex && access == Access::Exclusive)).await;
+        let lost = async {
+            lock.lost(&guard).await;
+            None
+        };
+        let worked = lost.or(async { Some(work(&guard).await) }).await;
         self.actor.note(Note::Released);
+        match worked {
+            Some(result) => _ = weather.excuse("re-entry", result)?,
+            // Real work has writes under way when the news comes, and fencing is all that stops them.
+            None if self.dares(2) => {
+                spend(&self.actor, &self.load, self.load.hold).await;
+                self.write(lock, &guard, access, 1).await;
+            }
+            None => {}
+        }
         if !(L::CLEANS_UP_ON_DROP && self.dares(6)) {
             weather.excuse("release", lock.release(guard).await)?;
         }
-        Ok(())
+        Ok(true)
     }
 
     async fn acquire<L: LockRecipe>(&self, lock: &L, access: Access) -> Fallible<Option<L::Guard>> {
-        // From less than a round trip up to a few holds.
-        let limit = || {
-            let most = [Duration::from_millis(2), Duration::from_millis(30), 2 * self.load.hold]
-                [self.actor.random_below(3) as usize];
-            Duration::from_micros(self.actor.random_below(most.as_micros() as u64))
-        };
+        let limit = || impatience(&self.actor, &self.load);
         let wait = async {
             if access == Access::Shared { lock.acquire_shared().await } else { lock.acquire().await }.map(Some)
         };
@@ -255,21 +195,31 @@ impl Contender {
         }
     }
 
-    async fn work<L: LockRecipe>(&self, lock: &L, guard: &L::Guard, is_sole_holder: bool) {
-        let token = lock.token(guard).filter(|_| is_sole_holder);
-        self.write_to_store(token);
+    async fn work<L: LockRecipe>(&self, lock: &L, guard: &L::Guard, access: Access) -> Fallible {
+        self.write_to_store(lock, guard, access);
+        if L::IS_REENTRANT && self.dares(2) {
+            let inner = self.acquire(lock, access).await?.ok_or("the holder was refused its own lock")?;
+            lock.release(inner).await?;
+        }
         spend(&self.actor, &self.load, self.load.hold).await;
-        self.write_to_store(token);
-        if L::HAS_FENCED_WRITES && is_sole_holder && self.dares(3) {
-            let item = Item(self.store.items_written.replace(self.store.items_written.get() + 1));
+        self.write(lock, guard, access, 3).await;
+        Ok(())
+    }
+
+    /// Writes to the store, and with a chance of one in `odds` to ZooKeeper.
+    async fn write<L: LockRecipe>(&self, lock: &L, guard: &L::Guard, access: Access, odds: u64) {
+        self.write_to_store(lock, guard, access);
+        if L::HAS_FENCED_WRITES && self.is_mutex && access == Access::Exclusive && self.dares(odds) {
+            let item = self.store.items.next();
             self.actor.note(Note::FencedWrite(item));
             // Whether it should have been accepted is for the checker to say.
             _ = lock.write(guard, GUARDED_PATH, &item.payload()).await;
         }
     }
 
-    fn write_to_store(&self, token: Option<Token>) {
-        if token.is_some() {
+    fn write_to_store<L: LockRecipe>(&self, lock: &L, guard: &L::Guard, access: Access) {
+        let token = lock.token(guard);
+        if token.is_some() && self.is_mutex && access == Access::Exclusive {
             let accepted = token >= self.store.highest.get();
             self.store.highest.set(token.max(self.store.highest.get()));
             self.actor.note(Note::StoreWrite { accepted });

@@ -1,13 +1,32 @@
 //! What clients do in a run. Each family has one small trait; implement it to get its workload and checkers.
 
+mod barrier;
+mod cache;
+mod config;
+mod counter;
+mod election;
+mod family;
 mod free_form;
 mod lock;
+mod lock_recipe;
+mod operator;
 mod queue;
+mod registry;
+mod work_queue;
 mod writes;
 
+pub use barrier::{BARRIER_PATH, BarrierRecipe, Member};
+pub use cache::{CACHE_PATH, CacheRecipe};
+pub use config::{CONFIG_PATH, ConfigRecipe};
+pub use counter::{COUNTER_PATH, CounterRecipe};
+pub use election::ElectionRecipe;
 pub(crate) use free_form::FreeForm;
-pub use lock::{LOCK_PATH, LockRecipe, LockWorkload, ShippedLock};
+pub use lock::{LOCK_PATH, LockWorkload};
+pub(crate) use lock_recipe::shipped_lock;
+pub use lock_recipe::{LockRecipe, ShippedLock};
 pub use queue::{QUEUE_PATH, QueueRecipe, QueueWorkload};
+pub use registry::{REGISTRY_PATH, RegistryRecipe};
+pub use work_queue::WorkQueueRecipe;
 pub(crate) use writes::Writes;
 
 use crate::{Case, Demands, Load};
@@ -55,6 +74,23 @@ pub async fn spend(actor: &Actor, load: &Load, time: Duration) {
         true => actor.sleep_up_to(time).await,
         false => actor.sleep(time).await,
     }
+}
+
+/// Whether to do something unusual, with a chance of one in `odds` if the load is varied.
+fn dares(actor: &Actor, load: &Load, odds: u64) -> bool {
+    load.varied && actor.random_below(odds) == 0
+}
+
+/// A time limit, from less than a round trip up to a few holds.
+fn impatience(actor: &Actor, load: &Load) -> Duration {
+    let most = [Duration::from_millis(2), Duration::from_millis(30), 2 * load.hold][actor.random_below(3) as usize];
+    Duration::from_micros(actor.random_below(most.as_micros() as u64))
+}
+
+/// Waits for nothing, a think or a hold, so that some steps come in bursts and some outlast a fault.
+async fn dawdle(actor: &Actor, load: &Load) {
+    let pick = if load.varied { actor.random_below(4) as usize } else { 1 };
+    spend(actor, load, [Duration::ZERO, load.think, load.think, load.hold][pick]).await;
 }
 
 /// Waits until the process has a session that is connected, opening a new one if need be.

@@ -1,15 +1,24 @@
 //! Clients that put items into a queue and take them out.
 
-use super::{Fallible, Weather, Workload, live_session, spend};
+use super::{
+    Fallible, Weather, Workload, dares,
+    family::{Items, Opened, item_in, reconnected},
+    spend,
+};
 use crate::{Case, Demands, Load, Scenario};
-use futures_lite::FutureExt;
-use std::{cell::Cell, rc::Rc, sync::Arc, time::Duration};
+use futures_lite::{FutureExt, future::poll_fn};
+use std::{
+    cell::RefCell,
+    rc::Rc,
+    sync::Arc,
+    task::{Poll, Waker},
+    time::Duration,
+};
 use zksim_models::{
     Client,
     check::{self, Checker, Property},
-    history::{Item, Note, Outcome},
+    history::{Note, Outcome},
 };
-use zksim_recipes::FifoQueue;
 use zksim_sim::{Actor, Cast, SimClient};
 
 /// The path that a queue under test is given. It does not exist at first, unless the run starts oddly.
@@ -23,6 +32,10 @@ pub const QUEUE_PATH: &str = "/queue";
 pub trait QueueRecipe: 'static {
     /// Whether a pending take may be dropped at any time without losing an item. If so, the workload does that.
     const CLEANS_UP_ON_DROP: bool = false;
+    /// Whether it has [`QueueRecipe::put_with_priority`].
+    const HAS_PRIORITIES: bool = false;
+    /// Whether it goes on serving when its node's sequence counter runs out. If not, a put may fail then.
+    const OUTLASTS_THE_COUNTER: bool = false;
 
     /// Adds an item. Say `Outcome::Refused` only if it is sure to have had no effect; an error leaves that open.
     async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome>;
@@ -34,26 +47,16 @@ pub trait QueueRecipe: 'static {
     async fn take_timeout(&mut self, _limit: Duration) -> Option<Fallible<Option<Vec<u8>>>> {
         None
     }
-}
 
-impl<C: Client> QueueRecipe for FifoQueue<C> {
-    const CLEANS_UP_ON_DROP: bool = true;
-
-    async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome> {
-        match FifoQueue::put(self, payload).await {
-            Ok(()) => Ok(Outcome::Done),
-            Err(zksim_recipes::Error::SessionEnded) => Ok(Outcome::Refused),
-            Err(error) => Err(error.into()),
-        }
+    /// Takes an item if there is one, and must see every put that has returned to any client. The workload has
+    /// producers tell consumers of their puts outside ZooKeeper. `None` says that the queue has no such call.
+    async fn try_take(&mut self) -> Option<Fallible<Option<Vec<u8>>>> {
+        None
     }
 
-    async fn take(&mut self) -> Fallible<Vec<u8>> {
-        Ok(FifoQueue::take(self).await?)
-    }
-
-    async fn take_timeout(&mut self, limit: Duration) -> Option<Fallible<Option<Vec<u8>>>> {
-        let taken = if limit.is_zero() { self.try_take().await } else { FifoQueue::take_timeout(self, limit).await };
-        Some(taken.map_err(Into::into))
+    /// Adds an item that leaves before those with a higher `priority` number.
+    async fn put_with_priority(&mut self, _priority: u8, payload: &[u8]) -> Fallible<Outcome> {
+        self.put(payload).await
     }
 }
 
@@ -76,16 +79,25 @@ impl<Q: QueueRecipe, F: AsyncFn(SimClient) -> Fallible<Q>> QueueWorkload<F> {
 
 impl<Q: QueueRecipe, F: AsyncFn(SimClient) -> Fallible<Q> + Send + Sync + 'static> Workload for QueueWorkload<F> {
     fn cast(&self, case: &Case) -> Cast {
-        let (open, load, items_put) = (self.0.clone(), case.load, Rc::new(Cell::new(0)));
-        let starts_oddly = !case.run.cluster.presets.is_empty();
+        let (open, load, producers) = (self.0.clone(), case.load, Producers::new(case, Q::OUTLASTS_THE_COUNTER));
         Cast::new(async move |actor| {
-            let mut user = User { actor, load, starts_oddly, open: &*open, opened: None };
-            if user.actor.id().0.is_multiple_of(2) { user.produce(&items_put).await } else { user.consume().await }
+            let mut queue = Opened::new(&actor, false, &*open);
+            if actor.id().0.is_multiple_of(2) {
+                let priorities = if Q::HAS_PRIORITIES { 3 } else { 1 };
+                producers.produce(&actor, &mut queue, priorities, Q::put_with_priority).await
+            } else {
+                consume(&actor, &load, &mut queue, &producers).await
+            }
         })
     }
 
     fn checkers(&self, _: &Demands) -> Vec<Box<dyn Checker>> {
-        vec![Box::new(check::Delivery), Box::new(check::DequeueOrder), Box::new(check::NoOrphans)]
+        vec![
+            Box::new(check::Delivery),
+            Box::new(check::DequeueOrder),
+            Box::new(check::Priority),
+            Box::new(check::NoOrphans),
+        ]
     }
 
     fn promises(&self) -> Vec<Property> {
@@ -101,79 +113,113 @@ impl<Q: QueueRecipe, F: AsyncFn(SimClient) -> Fallible<Q> + Send + Sync + 'stati
     }
 }
 
-struct User<'a, F, Q> {
-    actor: Actor,
+/// What the producers of one run share.
+pub(super) struct Producers {
     load: Load,
     /// A queue whose counter has run out may refuse to take more.
-    starts_oddly: bool,
-    open: &'a F,
-    opened: Option<Q>,
+    may_refuse: bool,
+    items: Items,
+    listeners: RefCell<Vec<Waker>>,
 }
 
-impl<Q: QueueRecipe, F: AsyncFn(SimClient) -> Fallible<Q>> User<'_, F, Q> {
-    async fn queue(&mut self) -> Fallible<&mut Q> {
-        if self.actor.newest_session().session().state.is_terminal() {
-            self.opened = None;
-        }
-        while self.opened.is_none() {
-            let zk = live_session(&self.actor).await?;
-            self.opened = Weather::before_call(&self.actor).excuse("opening the queue", (self.open)(zk).await)?;
-        }
-        Ok(self.opened.as_mut().expect("it has just been opened"))
+impl Producers {
+    pub fn new(case: &Case, outlasts_the_counter: bool) -> Rc<Self> {
+        let may_refuse = !outlasts_the_counter && !case.run.cluster.presets.is_empty();
+        Rc::new(Self { load: case.load, may_refuse, items: Items::default(), listeners: RefCell::default() })
     }
 
-    async fn produce(&mut self, items_put: &Cell<u64>) -> Fallible {
-        let (actor, load, starts_oddly) = (self.actor.clone(), self.load, self.starts_oddly);
-        for _ in 0..load.rounds {
-            spend(&actor, &load, load.think).await;
-            let queue = self.queue().await?;
-            let (item, weather) = (Item(items_put.replace(items_put.get() + 1)), Weather::before_call(&actor));
-            actor.note(Note::Putting { item, priority: 0 });
-            let result = queue
-                .put(&item.payload())
-                .await
-                .or_else(|error| if starts_oddly { Ok(Outcome::Unknown) } else { Err(error) });
+    pub async fn produce<Q>(
+        &self,
+        actor: &Actor,
+        queue: &mut Opened<impl AsyncFn(SimClient) -> Fallible<Q>, Q>,
+        priorities: u64,
+        put: impl AsyncFn(&mut Q, u8, &[u8]) -> Fallible<Outcome>,
+    ) -> Fallible {
+        for _ in 0..self.load.rounds {
+            spend(actor, &self.load, self.load.think).await;
+            let queue = queue.get().await?;
+            let (item, priority) = (self.items.next(), actor.random_below(priorities) as u8);
+            let weather = Weather::before_call(actor);
+            actor.note(Note::Putting { item, priority });
+            let result = put(queue, priority, &item.payload()).await;
+            let result = if self.may_refuse { Ok(result.unwrap_or(Outcome::Unknown)) } else { result };
             actor.note(Note::Put(item, weather.excuse("put", result)?.unwrap_or(Outcome::Unknown)));
+            self.listeners.take().into_iter().for_each(Waker::wake);
         }
         Ok(())
     }
 
-    async fn consume(&mut self) -> Fallible {
-        let (actor, load) = (self.actor.clone(), self.load);
-        let mut impatient_takes = if load.varied { actor.random_below(2 * u64::from(load.rounds)) } else { 0 };
-        loop {
-            let queue = self.queue().await?;
-            let weather = Weather::before_call(&actor);
-            actor.note(Note::Taking);
-            let result = if impatient_takes > 0 {
-                impatient_takes -= 1;
-                take_impatiently(queue, &actor).await
-            } else {
-                let settled = async {
-                    actor.settled().await;
-                    None
-                };
-                let Some(result) = async { Some(queue.take().await) }.or(settled).await else { return Ok(()) };
-                result.map(Some)
-            };
-            let payload = weather.excuse("take", result)?.flatten();
-            let item = payload
-                .map(|payload| Item::find(&payload).ok_or("a take returned bytes that nobody put"))
-                .transpose()?;
-            actor.note(Note::Took(item));
-            match item {
-                Some(_) => spend(&actor, &load, load.hold).await,
-                None => _ = actor.newest_session().connected().await,
+    /// Waits, outside ZooKeeper, until a put returns or something else wakes the task.
+    async fn signal(&self) {
+        let mut has_waited = false;
+        poll_fn(|cx| {
+            if std::mem::replace(&mut has_waited, true) {
+                return Poll::Ready(());
             }
-        }
+            self.listeners.borrow_mut().push(cx.waker().clone());
+            Poll::Pending
+        })
+        .await;
     }
 }
 
-async fn take_impatiently<Q: QueueRecipe>(queue: &mut Q, actor: &Actor) -> Fallible<Option<Vec<u8>>> {
-    let most_micros = [0, 2_000, 30_000, 1_000_000][actor.random_below(4) as usize];
-    let limit = Duration::from_micros(actor.random_below(most_micros));
-    if Q::CLEANS_UP_ON_DROP && actor.random_below(2) == 0 {
-        return actor.zk().timeout(limit, queue.take()).await.ok().transpose();
+/// The value of `call`, unless the run settles first.
+pub(super) async fn unless_settled<T>(actor: &Actor, call: impl Future<Output = T>) -> Option<T> {
+    let settled = async {
+        actor.settled().await;
+        None
+    };
+    async { Some(call.await) }.or(settled).await
+}
+
+/// A time limit for a take, which may be zero.
+pub(super) fn short_wait(actor: &Actor) -> Duration {
+    Duration::from_micros(actor.random_below([0, 2_000, 30_000, 1_000_000][actor.random_below(4) as usize]))
+}
+
+async fn consume<Q: QueueRecipe>(
+    actor: &Actor,
+    load: &Load,
+    queue: &mut Opened<impl AsyncFn(SimClient) -> Fallible<Q>, Q>,
+    producers: &Producers,
+) -> Fallible {
+    let mut impatient_takes = if load.varied { actor.random_below(2 * u64::from(load.rounds)) } else { 0 };
+    // A take that is dropped may finish in the next one, so the history shows the two as one.
+    let mut was_dropped = false;
+    loop {
+        let is_impatient = impatient_takes > 0;
+        impatient_takes -= u64::from(is_impatient);
+        let tries = is_impatient && dares(actor, load, 3);
+        if tries {
+            _ = actor.zk().timeout(load.think + Duration::from_secs(1), producers.signal()).await;
+        }
+        let queue = queue.get().await?;
+        let weather = Weather::before_call(actor);
+        if !std::mem::take(&mut was_dropped) {
+            actor.note(Note::Taking);
+        }
+        let result = if tries && let Some(result) = queue.try_take().await {
+            if matches!(result, Ok(None)) {
+                actor.note(Note::FoundEmpty);
+            }
+            result
+        } else if !is_impatient {
+            let Some(result) = unless_settled(actor, queue.take()).await else { return Ok(()) };
+            result.map(Some)
+        } else if Q::CLEANS_UP_ON_DROP && dares(actor, load, 2) {
+            let Ok(result) = actor.zk().timeout(short_wait(actor), queue.take()).await else {
+                was_dropped = true;
+                continue;
+            };
+            result.map(Some)
+        } else {
+            queue.take_timeout(short_wait(actor)).await.unwrap_or(Ok(None))
+        };
+        let item = weather.excuse("take", result)?.flatten().as_deref().map(item_in).transpose()?;
+        actor.note(Note::Took(item));
+        match item {
+            Some(_) => spend(actor, load, load.hold).await,
+            None => reconnected(actor).await,
+        }
     }
-    queue.take_timeout(limit).await.unwrap_or(Ok(None))
 }

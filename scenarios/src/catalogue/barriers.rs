@@ -1,0 +1,60 @@
+use super::Entry;
+use crate::{BarrierRecipe, Fallible, Scenario};
+use std::time::Duration;
+use zksim_models::Client;
+use zksim_recipes::{Barrier, DoubleBarrier, TreeBarrier};
+
+pub(super) fn entries() -> Vec<Entry> {
+    vec![
+        Entry::new("barrier/single", "Members wait until all have come, round after round", || {
+            Scenario::barrier(async |zk, path, me| Ok(Barrier::new(&zk, path, me.parties, &me.number.to_string())?))
+        }),
+        Entry::new("barrier/double", "Members enter together and leave together", || {
+            Scenario::barrier(async |zk, path, me| {
+                Ok(DoubleBarrier::new(&zk, path, me.parties, &me.number.to_string())?)
+            })
+        }),
+        Entry::new("barrier/tree", "A barrier in layers, in which no write wakes many", || {
+            Scenario::barrier(async |zk, path, me| {
+                Ok(TreeBarrier::new(&zk, path, me.parties, me.number)?.with_fanout(2)?)
+            })
+        }),
+    ]
+}
+
+macro_rules! single {
+    ($barrier:ident) => {
+        impl<C: Client> BarrierRecipe for $barrier<C> {
+            async fn enter(&mut self, round: u64) -> Fallible {
+                Ok(self.wait(round).await?)
+            }
+
+            async fn enter_timeout(&mut self, round: u64, limit: Duration) -> Fallible<bool> {
+                Ok(self.wait_timeout(round, limit).await?)
+            }
+        }
+    };
+}
+
+single!(Barrier);
+single!(TreeBarrier);
+
+impl<C: Client> BarrierRecipe for DoubleBarrier<C> {
+    const IS_DOUBLE: bool = true;
+
+    async fn enter(&mut self, round: u64) -> Fallible {
+        Ok(Self::enter(self, round).await?)
+    }
+
+    async fn leave(&mut self, round: u64) -> Fallible {
+        Ok(Self::leave(self, round).await?)
+    }
+
+    async fn enter_timeout(&mut self, round: u64, limit: Duration) -> Fallible<bool> {
+        Ok(Self::enter_timeout(self, round, limit).await?)
+    }
+
+    async fn leave_timeout(&mut self, round: u64, limit: Duration) -> Fallible<bool> {
+        Ok(Self::leave_timeout(self, round, limit).await?)
+    }
+}

@@ -1,0 +1,110 @@
+//! Members that go through a barrier round after round.
+
+use super::{
+    Fallible, Weather, dares, dawdle,
+    family::{Family, Opened, reconnected},
+    impatience,
+};
+use crate::{Case, Load, Scenario};
+use std::{cell::Cell, rc::Rc, sync::Arc, time::Duration};
+use zksim_models::{
+    Client, check,
+    history::{Note, Stage},
+};
+use zksim_sim::{Actor, Cast, SimClient};
+
+/// The path that a barrier under test is given.
+pub const BARRIER_PATH: &str = "/barrier";
+
+/// Who a barrier object is for.
+#[derive(Clone, Copy, Debug)]
+pub struct Member {
+    /// Its number, from 0. It stays the same across restarts.
+    pub number: usize,
+    /// How many members there are. The barrier waits for all.
+    pub parties: usize,
+}
+
+/// A barrier, as its workload uses it. The first method is enough.
+///
+/// Rounds count from 0. A member whose call fails or times out, or that crashes, makes the same call again, on a new
+/// barrier object if its session has ended. A call may fail if the connection is down at any time during it.
+#[allow(async_fn_in_trait, reason = "a run stays on one thread")]
+pub trait BarrierRecipe: 'static {
+    /// Whether it has [`BarrierRecipe::leave`].
+    const IS_DOUBLE: bool = false;
+
+    /// Waits until all members have come for `round`.
+    async fn enter(&mut self, round: u64) -> Fallible;
+
+    /// Waits until all members are done with `round`.
+    async fn leave(&mut self, _round: u64) -> Fallible {
+        Ok(())
+    }
+
+    /// Enters within `limit`, or says that it did not.
+    async fn enter_timeout(&mut self, round: u64, _limit: Duration) -> Fallible<bool> {
+        self.enter(round).await.map(|()| true)
+    }
+
+    /// Leaves within `limit`, or says that it did not.
+    async fn leave_timeout(&mut self, round: u64, _limit: Duration) -> Fallible<bool> {
+        self.leave(round).await.map(|()| true)
+    }
+}
+
+impl Scenario {
+    /// Tests the barrier that `open` makes from a session and a path. It demands `barrier` and `no-orphans`.
+    pub fn barrier<B: BarrierRecipe>(
+        open: impl AsyncFn(SimClient, &'static str, Member) -> Fallible<B> + Send + Sync + 'static,
+    ) -> Self {
+        let open = Arc::new(open);
+        let cast = move |case: &Case| {
+            let (open, load) = (open.clone(), case.load);
+            // What each member would keep on its disk.
+            let stages_passed: Rc<[Cell<u64>]> = vec![Cell::new(0); case.run.clients].into();
+            Cast::new(async move |actor| {
+                let member = Member { number: actor.id().index(), parties: actor.clients() };
+                let mut barrier = Opened::new(&actor, false, async |zk| open(zk, BARRIER_PATH, member).await);
+                take_part(&actor, &load, &mut barrier, &stages_passed[member.number]).await
+            })
+        };
+        let checkers =
+            || -> Vec<Box<dyn check::Checker>> { vec![Box::new(check::Barrier), Box::new(check::NoOrphans)] };
+        Self::new(Family { cast, checkers, clients: 2..=6, path: BARRIER_PATH })
+    }
+}
+
+async fn take_part<B: BarrierRecipe>(
+    actor: &Actor,
+    load: &Load,
+    barrier: &mut Opened<impl AsyncFn(SimClient) -> Fallible<B>, B>,
+    passed: &Cell<u64>,
+) -> Fallible {
+    let stages_a_round = 1 + u64::from(B::IS_DOUBLE);
+    while passed.get() < stages_a_round * u64::from(load.rounds) {
+        let round = passed.get() / stages_a_round;
+        let stage = if passed.get().is_multiple_of(stages_a_round) { Stage::Entry(round) } else { Stage::Exit(round) };
+        dawdle(actor, load).await;
+        let barrier = barrier.get().await?;
+        let weather = Weather::before_call(actor);
+        actor.note(Note::Arrives(stage));
+        let result = match (stage, dares(actor, load, 3).then(|| impatience(actor, load))) {
+            (Stage::Entry(_), None) => barrier.enter(round).await.map(|()| true),
+            (Stage::Exit(_), None) => barrier.leave(round).await.map(|()| true),
+            (Stage::Entry(_), Some(limit)) => barrier.enter_timeout(round, limit).await,
+            (Stage::Exit(_), Some(limit)) => barrier.leave_timeout(round, limit).await,
+        };
+        if weather.excuse("waiting at the barrier", result)? == Some(true) {
+            actor.note(Note::Passes(stage));
+            passed.set(passed.get() + 1);
+        } else {
+            actor.note(Note::Withdraws(stage));
+            reconnected(actor).await;
+        }
+    }
+    if dares(actor, load, 4) {
+        actor.newest_session().close().await;
+    }
+    Ok(())
+}

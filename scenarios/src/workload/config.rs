@@ -1,0 +1,119 @@
+//! Publishers that set and delete a few settings, and subscribers that follow them.
+
+use super::{
+    Fallible, Weather,
+    cache::view_checkers,
+    dares, dawdle,
+    family::{Family, Items, Opened, item_in, reconnected},
+};
+use crate::{Case, Load, Scenario};
+use std::{cell::Cell, rc::Rc, sync::Arc};
+use zksim_models::{
+    check,
+    history::{Item, Note, Outcome, View},
+};
+use zksim_sim::{Actor, Cast, SimClient};
+
+/// The path that a config store under test is given. It must keep the values in the data of nodes at or below it.
+pub const CONFIG_PATH: &str = "/config";
+const KEYS: [&str; 2] = ["colour", "size"];
+
+/// A store of settings, as its workload uses it. The first four methods are enough.
+///
+/// Each value is unique. A write says `Outcome::Refused` only if it is sure to have had no effect; an error leaves that
+/// open. A call may fail if the connection is down at any time during it.
+#[allow(async_fn_in_trait, reason = "a run stays on one thread")]
+pub trait ConfigRecipe: 'static {
+    /// Whether it opens a new session by itself after an expiry. If not, the workload makes a new object.
+    const OUTLASTS_ITS_SESSION: bool = false;
+
+    /// Sets a setting, whether or not it exists.
+    async fn set(&mut self, key: &str, value: &[u8]) -> Fallible<Outcome>;
+
+    /// Deletes a setting, if it exists.
+    async fn delete(&mut self, key: &str) -> Fallible;
+
+    /// Starts to follow these settings, which may not exist yet. It is called at most once.
+    async fn subscribe(&mut self, keys: &[&str]) -> Fallible;
+
+    /// The values in the subscriber's local copy.
+    fn values(&mut self) -> Fallible<Vec<Vec<u8>>>;
+
+    /// Sets a setting only if its value is `expected`, where `None` means that it does not exist.
+    async fn compare_and_set(&mut self, _key: &str, _expected: Option<&[u8]>, _value: &[u8]) -> Fallible<Outcome> {
+        Ok(Outcome::Refused)
+    }
+}
+
+impl Scenario {
+    /// Tests the config store that `open` makes from a session and a path. It demands `convergence`, `no-orphans`, and
+    /// `delivery`: a write takes effect at most once, and as it was reported.
+    pub fn config<S: ConfigRecipe>(
+        open: impl AsyncFn(SimClient, &'static str) -> Fallible<S> + Send + Sync + 'static,
+    ) -> Self {
+        let open = Arc::new(open);
+        let cast = move |case: &Case| {
+            let (open, load, publishers) = (open.clone(), case.load, Rc::new(Publishers::default()));
+            Cast::new(async move |actor| {
+                let subscribes = !actor.id().0.is_multiple_of(2);
+                let mut store = Opened::new(&actor, S::OUTLASTS_ITS_SESSION, async |zk| {
+                    let mut store = open(zk, CONFIG_PATH).await?;
+                    if subscribes {
+                        store.subscribe(&KEYS).await?;
+                    }
+                    Ok(store)
+                });
+                if !subscribes {
+                    for _ in 0..2 * load.rounds {
+                        dawdle(&actor, &load).await;
+                        publishers.write(&actor, &load, store.get().await?).await?;
+                    }
+                    return Ok(());
+                }
+                dawdle(&actor, &load).await;
+                store.get().await?;
+                let items =
+                    store.at_rest().await?.values()?.iter().map(|value| item_in(value)).collect::<Fallible<_>>()?;
+                actor.note(Note::Believes(View::Items { root: CONFIG_PATH.into(), items }.into()));
+                Ok(())
+            })
+        };
+        let checkers = || view_checkers().into_iter().chain([Box::new(check::WriteOnce) as _]).collect();
+        Self::new(Family { cast, checkers, clients: 2..=5, path: CONFIG_PATH })
+    }
+}
+
+#[derive(Default)]
+struct Publishers {
+    items: Items,
+    /// Each setting as the last write to return left it, which is a good guess for a compare-and-set.
+    guesses: [Cell<Option<Item>>; KEYS.len()],
+}
+
+impl Publishers {
+    async fn write(&self, actor: &Actor, load: &Load, store: &mut impl ConfigRecipe) -> Fallible {
+        let index = actor.random_below(KEYS.len() as u64) as usize;
+        let (key, guess, weather) = (KEYS[index], &self.guesses[index], Weather::before_call(actor));
+        if dares(actor, load, 4) {
+            actor.say(format!("deletes the setting {key}"));
+            weather.excuse("delete", store.delete(key).await)?;
+            guess.set(None);
+        } else {
+            let item = self.items.next();
+            actor.note(Note::Putting { item, priority: 0 });
+            let result = if dares(actor, load, 3) {
+                actor.note(Note::Replacing { item, old: guess.get() });
+                store.compare_and_set(key, guess.get().map(Item::payload).as_deref(), &item.payload()).await
+            } else {
+                store.set(key, &item.payload()).await
+            };
+            let outcome = weather.excuse("a write", result)?.unwrap_or(Outcome::Unknown);
+            actor.note(Note::Put(item, outcome));
+            if outcome == Outcome::Done {
+                guess.set(Some(item));
+            }
+        }
+        reconnected(actor).await;
+        Ok(())
+    }
+}

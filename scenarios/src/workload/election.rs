@@ -1,0 +1,227 @@
+//! Candidates that lead for a while, resign and stand again. In the end all stand, and must agree on who leads.
+
+use super::{
+    Fallible, LOCK_PATH, LockRecipe, Weather, Workload, dares,
+    family::{Opened, reconnected},
+    lock::{self, Contender, contest},
+    spend,
+};
+use crate::{Case, Demands, Scenario};
+use futures_lite::future::{poll_fn, try_zip};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    sync::Arc,
+    task::Poll,
+    time::Duration,
+};
+use zksim_models::{
+    check::{Checker, Property},
+    history::{Access, ClientId, Token},
+};
+use zksim_sim::{Actor, Cast, SimClient};
+
+/// A leader election, as its workload uses it. The first three methods are enough.
+///
+/// Leadership is judged as a lock is, and stories call it "the lock". A call may fail if the connection is down at any
+/// time during it.
+#[allow(async_fn_in_trait, reason = "a run stays on one thread")]
+pub trait ElectionRecipe: 'static {
+    /// What a leader has.
+    type Term;
+
+    /// Whether it opens a new session by itself after an expiry. If not, the workload makes a new election object.
+    const OUTLASTS_ITS_SESSION: bool = false;
+    /// As [`LockRecipe::CLEANS_UP_ON_DROP`].
+    const CLEANS_UP_ON_DROP: bool = false;
+    /// Whether it has [`ElectionRecipe::write`].
+    const HAS_FENCED_WRITES: bool = false;
+    /// As [`LockRecipe::OUTLASTS_THE_COUNTER`].
+    const OUTLASTS_THE_COUNTER: bool = false;
+
+    /// Stands, and waits to lead.
+    async fn campaign(&self) -> Fallible<Self::Term>;
+
+    /// Returns when the leader must step down, which is at the latest when its connection drops.
+    async fn lost(&self, term: &Self::Term);
+
+    /// Resigns. It is called after a loss too.
+    async fn resign(&self, term: Self::Term) -> Fallible;
+
+    /// The term's fencing token.
+    fn token(&self, _term: &Self::Term) -> Option<Token> {
+        None
+    }
+
+    /// Stands for a limited time.
+    async fn campaign_timeout(&self, _limit: Duration) -> Fallible<Option<Self::Term>> {
+        self.campaign().await.map(Some)
+    }
+
+    /// Sets a node's data in a way that fails if the term is over.
+    async fn write(&self, _term: &Self::Term, _path: &str, _data: &[u8]) -> Fallible {
+        Ok(())
+    }
+
+    /// The name of the leader, if there is one. `None` says that the election has no such call.
+    async fn leader(&self) -> Option<Fallible<Option<String>>> {
+        None
+    }
+
+    /// The names of all who take part. `None` says that the election has no such call.
+    async fn members(&self) -> Option<Fallible<Vec<String>>> {
+        None
+    }
+}
+
+struct AsLock<E>(E);
+
+impl<E: ElectionRecipe> LockRecipe for AsLock<E> {
+    type Guard = E::Term;
+
+    const CLEANS_UP_ON_DROP: bool = E::CLEANS_UP_ON_DROP;
+    const HAS_FENCED_WRITES: bool = E::HAS_FENCED_WRITES;
+    const OUTLASTS_THE_COUNTER: bool = E::OUTLASTS_THE_COUNTER;
+
+    async fn acquire(&self) -> Fallible<E::Term> {
+        self.0.campaign().await
+    }
+
+    async fn lost(&self, term: &E::Term) {
+        self.0.lost(term).await;
+    }
+
+    async fn release(&self, term: E::Term) -> Fallible {
+        self.0.resign(term).await
+    }
+
+    fn token(&self, term: &E::Term) -> Option<Token> {
+        self.0.token(term)
+    }
+
+    async fn acquire_timeout(&self, limit: Duration) -> Fallible<Option<E::Term>> {
+        self.0.campaign_timeout(limit).await
+    }
+
+    async fn write(&self, term: &E::Term, path: &str, data: &[u8]) -> Fallible {
+        self.0.write(term, path, data).await
+    }
+}
+
+impl Scenario {
+    /// Tests the election that `open` makes from a session, a path and the candidate's name. It demands what
+    /// [`Scenario::lock`] does, and that in the end someone leads whom all can name.
+    pub fn election<E: ElectionRecipe>(
+        open: impl AsyncFn(SimClient, &'static str, String) -> Fallible<E> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(Elections(Arc::new(open)))
+    }
+}
+
+struct Elections<F>(Arc<F>);
+
+fn name(client: ClientId) -> String {
+    format!("candidate-{}", client.0)
+}
+
+impl<E: ElectionRecipe, F> Workload for Elections<F>
+where
+    F: AsyncFn(SimClient, &'static str, String) -> Fallible<E> + Send + Sync + 'static,
+{
+    fn cast(&self, case: &Case) -> Cast {
+        let (open, load, leader) = (self.0.clone(), case.load, Rc::new(Cell::new(None)));
+        contest::<AsLock<E>>(case, 1, async move |contender| {
+            let actor = &contender.actor;
+            let open = async |zk| Ok(Rc::new(AsLock(open(zk, LOCK_PATH, name(actor.id())).await?)));
+            let mut opened = Opened::new(actor, E::OUTLASTS_ITS_SESSION, open);
+            for _ in 0..load.rounds {
+                spend(actor, &load, load.think).await;
+                let election = opened.get().await?;
+                contender.round(&**election).await?;
+                let weather = Weather::before_call(actor);
+                if dares(actor, &load, 4) {
+                    weather.excuse("asking who leads", election.0.leader().await.transpose())?;
+                }
+            }
+            if contender.may_refuse {
+                return Ok(());
+            }
+            let last = LastTerm { election: RefCell::new(None), leads: Cell::new(false), is_over: Cell::new(false) };
+            try_zip(last.inspect(actor, &leader), last.stand(&contender, &mut opened)).await.map(drop)
+        })
+    }
+
+    fn checkers(&self, demands: &Demands) -> Vec<Box<dyn Checker>> {
+        lock::checkers(1, demands)
+    }
+
+    fn promises(&self) -> Vec<Property> {
+        vec![Property::MutualExclusion, Property::Fencing, Property::NoOrphans]
+    }
+
+    fn counted_nodes(&self) -> Vec<String> {
+        vec![LOCK_PATH.into()]
+    }
+}
+
+/// One client's part in the term that lasts until the run has settled.
+struct LastTerm<E> {
+    election: RefCell<Option<Rc<AsLock<E>>>>,
+    leads: Cell<bool>,
+    is_over: Cell<bool>,
+}
+
+impl<E: ElectionRecipe> LastTerm<E> {
+    async fn stand(
+        &self,
+        contender: &Contender,
+        opened: &mut Opened<impl AsyncFn(SimClient) -> Fallible<Rc<AsLock<E>>>, Rc<AsLock<E>>>,
+    ) -> Fallible {
+        while !self.is_over.get() {
+            let election = opened.get().await?.clone();
+            self.election.replace(Some(election.clone()));
+            let lead = async |_: &E::Term| {
+                self.leads.set(true);
+                // `inspect` runs in the same task, just before this.
+                poll_fn(|_| if self.is_over.get() { Poll::Ready(Ok(())) } else { Poll::Pending }).await
+            };
+            let campaign = async { election.acquire().await.map(Some) };
+            let won = contender.turn(&*election, Access::Exclusive, campaign, lead).await?;
+            self.leads.set(false);
+            if !won {
+                reconnected(&contender.actor).await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn inspect(&self, actor: &Actor, leader: &Cell<Option<ClientId>>) -> Fallible {
+        let me = actor.id();
+        actor.settled().await;
+        if self.leads.get() {
+            leader.set(Some(me));
+        }
+        actor.settled().await;
+        let (Some(leader), Some(election)) = (leader.get(), self.election.take()) else {
+            actor.fail(Property::Progress, "all is healed and at rest, and everyone stands, yet nobody leads");
+            return Ok(());
+        };
+        if let Some(named) = election.0.leader().await.transpose()?.filter(|named| *named != Some(name(leader))) {
+            let named = named.unwrap_or("nobody".into());
+            actor.fail(
+                Property::Convergence,
+                format!("all is at rest, yet {me} says that {named} leads, and {leader} does"),
+            );
+        }
+        let everyone = (0..actor.clients() as u32).map(|client| name(ClientId(client))).collect();
+        let is_wrong =
+            |names: &Vec<String>| names.iter().cloned().collect::<std::collections::BTreeSet<_>>() != everyone;
+        if let Some(names) = election.0.members().await.transpose()?.filter(is_wrong) {
+            actor
+                .fail(Property::Convergence, format!("all is at rest and everyone is alive, yet {me} lists {names:?}"));
+        }
+        actor.settled().await;
+        self.is_over.set(true);
+        Ok(())
+    }
+}

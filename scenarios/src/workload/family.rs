@@ -1,0 +1,103 @@
+//! What the families' workloads share.
+
+use super::{Fallible, Weather, Workload, live_session};
+use crate::{Case, Demands};
+use std::{cell::Cell, ops::RangeInclusive};
+use zksim_models::{
+    Client,
+    check::{Checker, Property},
+    history::Item,
+};
+use zksim_sim::{Actor, Cast, SimClient};
+
+/// A workload that promises all that its checkers can judge.
+pub(super) struct Family<F> {
+    pub cast: F,
+    pub checkers: fn() -> Vec<Box<dyn Checker>>,
+    pub clients: RangeInclusive<usize>,
+    /// The node that a run may start with its counters near their limit.
+    pub path: &'static str,
+}
+
+impl<F: Fn(&Case) -> Cast + Send + Sync + 'static> Workload for Family<F> {
+    fn cast(&self, case: &Case) -> Cast {
+        (self.cast)(case)
+    }
+
+    fn checkers(&self, _: &Demands) -> Vec<Box<dyn Checker>> {
+        (self.checkers)()
+    }
+
+    fn promises(&self) -> Vec<Property> {
+        (self.checkers)().iter().map(|checker| checker.property()).collect()
+    }
+
+    fn fewest_clients(&self) -> usize {
+        *self.clients.start()
+    }
+
+    fn usual_clients(&self) -> RangeInclusive<usize> {
+        self.clients.clone()
+    }
+
+    fn counted_nodes(&self) -> Vec<String> {
+        vec![self.path.into()]
+    }
+}
+
+/// A client's recipe object. One is used for as long as it lasts.
+pub(super) struct Opened<F, R> {
+    actor: Actor,
+    open: F,
+    outlasts_its_session: bool,
+    recipe: Option<R>,
+    /// How many objects there have been.
+    pub count: usize,
+}
+
+impl<R, F: AsyncFn(SimClient) -> Fallible<R>> Opened<F, R> {
+    pub fn new(actor: &Actor, outlasts_its_session: bool, open: F) -> Self {
+        Self { actor: actor.clone(), open, outlasts_its_session, recipe: None, count: 0 }
+    }
+
+    /// The object, or a new one on a new session if its own has ended.
+    pub async fn get(&mut self) -> Fallible<&mut R> {
+        if !self.outlasts_its_session && self.actor.newest_session().session().state.is_terminal() {
+            self.recipe = None;
+        }
+        while self.recipe.is_none() {
+            let zk = live_session(&self.actor).await?;
+            self.recipe = Weather::before_call(&self.actor).excuse("opening the recipe", (self.open)(zk).await)?;
+            self.count += 1;
+        }
+        Ok(self.recipe.as_mut().expect("it has just been opened"))
+    }
+
+    /// The object, once it has had its time to catch up and all is at rest. It waits for two settlings.
+    pub async fn at_rest(&mut self) -> Fallible<&mut R> {
+        self.actor.settled().await;
+        self.get().await?;
+        self.actor.settled().await;
+        self.get().await
+    }
+}
+
+/// Hands out the items of one run.
+#[derive(Default)]
+pub(super) struct Items(Cell<u64>);
+
+impl Items {
+    pub fn next(&self) -> Item {
+        Item(self.0.replace(self.0.get() + 1))
+    }
+}
+
+/// The item in something that a recipe returned.
+pub(super) fn item_in(bytes: &[u8]) -> Fallible<Item> {
+    Ok(Item::find(bytes).ok_or("the recipe returned bytes that nobody gave it")?)
+}
+
+/// Waits out a dropped connection, so that a call that failed is not made again at the same instant.
+pub(super) async fn reconnected(actor: &Actor) {
+    _ = actor.newest_session().connected().await;
+}

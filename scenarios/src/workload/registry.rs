@@ -1,0 +1,123 @@
+//! Clients that register, update and unregister a record, while each follows the list of all.
+
+use super::{
+    Fallible, Weather,
+    cache::view_checkers,
+    dares, dawdle,
+    family::{Family, Items, Opened, item_in, reconnected},
+};
+use crate::{Case, Scenario};
+use std::{rc::Rc, sync::Arc};
+use zksim_models::history::{Item, Note, View};
+use zksim_sim::{Actor, Cast, SimClient};
+
+/// The path that a registry under test is given. It must keep the records in the data of nodes below it.
+pub const REGISTRY_PATH: &str = "/registry";
+
+/// A service registry or a group's list of members, as one client uses it.
+///
+/// A record is a unique ASCII text. A call may fail if the connection is down at any time during it, and is then made
+/// again.
+#[allow(async_fn_in_trait, reason = "a run stays on one thread")]
+pub trait RegistryRecipe: 'static {
+    /// Whether it opens a new session and registers again by itself after an expiry. If not, the workload does.
+    const OUTLASTS_ITS_SESSION: bool = false;
+
+    /// Lists this client with `record`.
+    async fn register(&mut self, record: &str) -> Fallible;
+
+    /// Takes this client off the list.
+    async fn unregister(&mut self) -> Fallible;
+
+    /// Everyone's records, from a local copy or from ZooKeeper.
+    async fn records(&mut self) -> Fallible<Vec<Vec<u8>>>;
+
+    /// Replaces this client's record.
+    async fn update(&mut self, record: &str) -> Fallible {
+        self.unregister().await?;
+        self.register(record).await
+    }
+}
+
+impl Scenario {
+    /// Tests the registry or group that `open` makes from a session, a path and the client's name, which stays the same
+    /// across restarts. It demands `convergence` and `no-orphans`.
+    pub fn registry<R: RegistryRecipe>(
+        open: impl AsyncFn(SimClient, &'static str, String) -> Fallible<R> + Send + Sync + 'static,
+    ) -> Self {
+        let open = Arc::new(open);
+        let cast = move |case: &Case| {
+            let (open, load, items) = (open.clone(), case.load, Rc::new(Items::default()));
+            Cast::new(async move |actor| {
+                let open = async |zk| open(zk, REGISTRY_PATH, format!("member-{}", actor.id().0)).await;
+                let registry = Opened::new(&actor, R::OUTLASTS_ITS_SESSION, open);
+                let mut registrant = Registrant { actor: &actor, registry, listed: None, former: Vec::new() };
+                let mut wanted = None;
+                for _ in 0..load.rounds {
+                    dawdle(&actor, &load).await;
+                    wanted = (wanted.is_none() || !dares(&actor, &load, 2)).then(|| items.next());
+                    registrant.list(wanted).await?;
+                }
+                actor.settled().await;
+                registrant.list(wanted).await?;
+                actor.settled().await;
+                registrant.note_beliefs(wanted).await?;
+                actor.settled().await;
+                registrant.list(None).await
+            })
+        };
+        Self::new(Family { cast, checkers: view_checkers, clients: 1..=4, path: REGISTRY_PATH })
+    }
+}
+
+struct Registrant<'a, F, R> {
+    actor: &'a Actor,
+    registry: Opened<F, R>,
+    /// The record that was last confirmed, and which of the registry objects did so.
+    listed: Option<(Item, usize)>,
+    former: Vec<Item>,
+}
+
+impl<R: RegistryRecipe, F: AsyncFn(SimClient) -> Fallible<R>> Registrant<'_, F, R> {
+    /// Makes calls until the registry has confirmed `wanted` as this client's record.
+    async fn list(&mut self, wanted: Option<Item>) -> Fallible {
+        self.former.extend(self.listed.map(|(item, _)| item).filter(|item| Some(*item) != wanted));
+        loop {
+            self.registry.get().await?;
+            let object = self.registry.count;
+            let listed = self.listed.filter(|(_, by)| *by == object).map(|(item, _)| item);
+            let (registry, weather) = (self.registry.get().await?, Weather::before_call(self.actor));
+            let record = |item: Item| String::from_utf8_lossy(&item.payload()).into_owned();
+            let result = match wanted {
+                _ if listed == wanted => Ok(()),
+                None => {
+                    self.actor.say("unregisters");
+                    registry.unregister().await
+                }
+                Some(item) if listed.is_none() => {
+                    self.actor.say(format!("registers {item}"));
+                    registry.register(&record(item)).await
+                }
+                Some(item) => {
+                    self.actor.say(format!("updates its record to {item}"));
+                    registry.update(&record(item)).await
+                }
+            };
+            if weather.excuse("a call to the registry", result)?.is_some() {
+                self.listed = wanted.map(|item| (item, object));
+                return Ok(());
+            }
+            reconnected(self.actor).await;
+        }
+    }
+
+    async fn note_beliefs(&mut self, listed: Option<Item>) -> Fallible {
+        let records = self.registry.get().await?.records().await?;
+        let items = records.iter().map(|record| item_in(record)).collect::<Fallible<_>>()?;
+        let own = listed.map(View::Listed).into_iter().chain(self.former.drain(..).map(View::Unlisted));
+        for view in own.chain([View::Items { root: REGISTRY_PATH.into(), items }]) {
+            self.actor.note(Note::Believes(view.into()));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,108 @@
+//! Producers, and consumers that claim tasks and then acknowledge them or give them back.
+
+use super::{
+    Fallible, QUEUE_PATH, Weather, dares,
+    family::{Family, Opened, item_in, reconnected},
+    queue::{Producers, short_wait, unless_settled},
+    spend,
+};
+use crate::{Case, Load, Scenario};
+use std::{sync::Arc, time::Duration};
+use zksim_models::{
+    check,
+    history::{Note, Outcome},
+};
+use zksim_sim::{Actor, Cast, SimClient};
+
+/// A queue whose tasks stay until they are acknowledged, as its workload uses it. The first five methods are enough.
+///
+/// A write says `Outcome::Refused` only if it is sure to have had no effect; an error leaves that open. A call may fail
+/// if the connection is down at any time during it.
+#[allow(async_fn_in_trait, reason = "a run stays on one thread")]
+pub trait WorkQueueRecipe: 'static {
+    /// A claimed task.
+    type Task;
+
+    /// Whether dropping a task is a proper way to give it back. If so, the workload does that.
+    const CLEANS_UP_ON_DROP: bool = false;
+    /// Whether it goes on serving when its node's sequence counter runs out. If not, a put may fail then.
+    const OUTLASTS_THE_COUNTER: bool = false;
+
+    /// Adds a task.
+    async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome>;
+
+    /// Waits for a task that nobody else has, and claims it.
+    async fn claim(&mut self) -> Fallible<Self::Task>;
+
+    /// What the producer put.
+    fn payload(&self, task: &Self::Task) -> Vec<u8>;
+
+    /// Removes the task for good.
+    async fn acknowledge(&mut self, task: Self::Task) -> Fallible<Outcome>;
+
+    /// Gives the task back.
+    async fn requeue(&mut self, task: Self::Task) -> Fallible;
+
+    /// Waits for a task for a limited time, which may be zero.
+    async fn claim_timeout(&mut self, _limit: Duration) -> Fallible<Option<Self::Task>> {
+        Ok(None)
+    }
+}
+
+impl Scenario {
+    /// Tests the work queue that `open` makes from a session and a path. It demands `delivery` and `no-orphans`.
+    pub fn work_queue<Q: WorkQueueRecipe>(
+        open: impl AsyncFn(SimClient, &'static str) -> Fallible<Q> + Send + Sync + 'static,
+    ) -> Self {
+        let open = Arc::new(open);
+        let cast = move |case: &Case| {
+            let (open, load, producers) = (open.clone(), case.load, Producers::new(case, Q::OUTLASTS_THE_COUNTER));
+            Cast::new(async move |actor| {
+                let mut queue = Opened::new(&actor, false, async |zk| open(zk, QUEUE_PATH).await);
+                if actor.id().0.is_multiple_of(3) {
+                    producers.produce(&actor, &mut queue, 1, async |queue, _, payload| queue.put(payload).await).await
+                } else {
+                    consume(&actor, &load, &mut queue).await
+                }
+            })
+        };
+        let checkers = || -> Vec<Box<dyn check::Checker>> { vec![Box::new(check::Tasks), Box::new(check::NoOrphans)] };
+        Self::new(Family { cast, checkers, clients: 2..=5, path: QUEUE_PATH })
+    }
+}
+
+async fn consume<Q: WorkQueueRecipe>(
+    actor: &Actor,
+    load: &Load,
+    queue: &mut Opened<impl AsyncFn(SimClient) -> Fallible<Q>, Q>,
+) -> Fallible {
+    loop {
+        let queue = queue.get().await?;
+        let weather = Weather::before_call(actor);
+        actor.note(Note::Taking);
+        let result = if dares(actor, load, 3) {
+            queue.claim_timeout(short_wait(actor)).await
+        } else {
+            let Some(result) = unless_settled(actor, queue.claim()).await else { return Ok(()) };
+            result.map(Some)
+        };
+        let Some(task) = weather.excuse("claim", result)?.flatten() else {
+            actor.note(Note::Took(None));
+            reconnected(actor).await;
+            continue;
+        };
+        let item = item_in(&queue.payload(&task))?;
+        actor.note(Note::Took(Some(item)));
+        spend(actor, load, load.hold).await;
+        if dares(actor, load, 4) {
+            actor.note(Note::GivesBack(item));
+            if !(Q::CLEANS_UP_ON_DROP && dares(actor, load, 2)) {
+                weather.excuse("requeue", queue.requeue(task).await)?;
+            }
+        } else {
+            actor.note(Note::Acknowledging(item));
+            let outcome = weather.excuse("acknowledge", queue.acknowledge(task).await)?;
+            actor.note(Note::Acknowledged(item, outcome.unwrap_or(Outcome::Unknown)));
+        }
+    }
+}
