@@ -43,7 +43,7 @@ impl World {
         if let ToServer::Handshake(Handshake { resume: Some((session, _)), .. }) = message {
             self.env.net.rename_caller(link, NodeId::Client(client_of(session)));
         }
-        self.env.net.send(Port { link, side: Side::Caller }, Payload::ToServer(message));
+        self.env.net.send(Port { link, side: Side::Caller }, Payload::ToServer(Box::new(message)));
     }
 
     /// Closes an external link from the outside.
@@ -72,7 +72,7 @@ impl World {
 
     #[inline(never)]
     pub(crate) fn deliver_external(&mut self, port: Port, payload: Payload) {
-        let message = if let Payload::ToClient(message) = payload { Some(message) } else { None };
+        let message = if let Payload::ToClient(message) = payload { Some(*message) } else { None };
         match &message {
             Some(ToClient::Welcome(Some(welcome))) => {
                 self.env.net.rename_caller(port.link, NodeId::Client(client_of(welcome.session)));

@@ -15,8 +15,7 @@ use zksim_models::{
     Map, SessionId, SessionState,
     check::Property,
     history::{
-        Change, ClientId, Event, EventKind, Message, MessageKind, NodeId, Note, ProcessChange, Role, ServerId, Time,
-        Traffic, Txn,
+        Change, ClientId, Event, EventKind, Message, NodeId, Note, ProcessChange, Role, ServerId, Time, Traffic, Txn,
     },
 };
 
@@ -141,9 +140,7 @@ impl Recorder {
 
     #[inline]
     pub fn message(&mut self, at: Time, from: NodeId, to: NodeId, packet: &Packet) {
-        if let (NodeId::Server(_), NodeId::Server(_)) = (from, to) {
-            self.traffic.server_messages += u64::from(packet.payload.kind() != MessageKind::Ping);
-        }
+        self.traffic.server_messages += u64::from(packet.payload.is_server_work());
         if self.recording == Recording::Messages {
             let (sent, kind, label) = (packet.sent, packet.payload.kind(), packet.payload.label());
             self.keep(at, EventKind::Message(Box::new(Message { from, to, sent, kind, label })));

@@ -112,10 +112,17 @@ pub fn validate_path(path: &str) -> Result<(), PathError> {
     if rest.is_empty() {
         return Ok(());
     }
-    for segment in rest.as_bytes().split(|&byte| byte == b'/') {
+    // Nearly every path is plain, and a pass without branches shows that quickly.
+    let bytes = path.as_bytes();
+    let is_odd =
+        |(before, byte): (&u8, &u8)| !(0x20..0x7f).contains(byte) | (*before == b'/') & matches!(byte, b'/' | b'.');
+    if !bytes.iter().zip(&bytes[1..]).fold(path.ends_with('/'), |found, pair| found | is_odd(pair)) {
+        return Ok(());
+    }
+    for segment in rest.split('/') {
         match segment {
-            b"" => return Err(PathError::EmptySegment),
-            b"." | b".." => return Err(PathError::RelativeSegment),
+            "" => return Err(PathError::EmptySegment),
+            "." | ".." => return Err(PathError::RelativeSegment),
             _ => {}
         }
     }

@@ -130,7 +130,7 @@ impl Connection {
     #[inline]
     fn send(&mut self, port: Port, xid: Xid, request: Request, local: &mut Local) {
         self.sent_at = local.now;
-        local.env.net.send(port, Payload::ToServer(ToServer::Request(xid, request)));
+        local.env.net.send(port, Payload::ToServer(Box::new(ToServer::Request(xid, request))));
     }
 
     /// Asks the server to remove the watches that have lost their last watcher.
@@ -147,23 +147,24 @@ impl Connection {
     #[inline]
     pub(super) fn handle_message(&mut self, payload: Payload, local: &mut Local) {
         self.heard_at = local.now;
+        let Payload::ToClient(message) = payload else { return self.lose_server(local) };
         let env = &mut *local.env;
-        match payload {
-            Payload::ToClient(ToClient::Reply(Xid::PING | Xid::SET_WATCHES, ..)) => {}
-            Payload::ToClient(ToClient::Reply(Xid::AUTH, _, result)) => {
+        match *message {
+            ToClient::Reply(Xid::PING | Xid::SET_WATCHES, ..) => {}
+            ToClient::Reply(Xid::AUTH, _, result) => {
                 let failed = result.is_err();
                 self.calls.login_answered(result, env);
                 if failed {
                     self.end(SessionState::AuthFailed, env);
                 }
             }
-            Payload::ToClient(ToClient::Reply(xid, zxid, result)) => {
+            ToClient::Reply(xid, zxid, result) => {
                 self.calls.answered(self.session.id, xid, zxid, result, &mut self.watches, env);
                 if self.is_closing && self.calls.is_idle() {
                     self.end(SessionState::Closed, env);
                 }
             }
-            Payload::ToClient(ToClient::Event(event, cause)) => {
+            ToClient::Event(event, cause) => {
                 env.recorder.traffic.notifications += 1;
                 env.recorder.traffic.reply_bytes += wire::event_size(&event) as u64;
                 env.recorder.uphold(env.net.now, cause.map_or(Ok(()), |cause| self.calls.monitor.event(cause)));
@@ -173,9 +174,8 @@ impl Connection {
                     env.record(EventKind::Notified { client: self.client, event, cause });
                 }
             }
-            Payload::ToClient(ToClient::Welcome(Some(welcome))) => self.establish(welcome, local),
-            Payload::ToClient(ToClient::Welcome(None)) => self.end(SessionState::Expired, env),
-            _ => self.lose_server(local),
+            ToClient::Welcome(Some(welcome)) => self.establish(welcome, local),
+            ToClient::Welcome(None) => self.end(SessionState::Expired, env),
         }
         self.send_removals(local);
     }
@@ -198,7 +198,7 @@ impl Connection {
         let resume = (self.session.id != SessionId(0)).then_some((self.session.id, self.password));
         let handshake =
             Handshake { last_zxid_seen: self.calls.monitor.last_zxid, timeout: env.config.session_timeout, resume };
-        env.net.send(port, Payload::ToServer(ToServer::Handshake(handshake)));
+        env.net.send(port, Payload::ToServer(Box::new(ToServer::Handshake(handshake))));
         self.phase = Phase::Handshaking { port, until: local.now + self.session.timeout / env.config.servers as u32 };
     }
 

@@ -12,6 +12,7 @@ pub use handle::SimClient;
 use crate::{
     Rng, Stream,
     net::{Alarm, Due, Payload, Port},
+    protocol::ToClient,
     world::Env,
 };
 use clock::Clock;
@@ -125,7 +126,7 @@ impl Clients {
     pub fn handle_message(&mut self, client: ClientId, port: Port, payload: Payload, env: &mut Env) {
         let own = &self.processes[client.index()].connections;
         let Some(&id) = own.iter().find(|id| self.connections[id.0].port() == Some(port)) else { return };
-        let is_routine = matches!(payload, Payload::ToClient(crate::protocol::ToClient::Reply(..)));
+        let is_routine = matches!(&payload, Payload::ToClient(message) if matches!(**message, ToClient::Reply(..)));
         self.with(id, env, |connection, local| connection.handle_message(payload, local));
         // A reply only pushes deadlines back, which needs no new alarm.
         if is_routine {

@@ -154,6 +154,7 @@ impl Director {
             || world.steps >= self.next_look_step
     }
 
+    #[inline(never)]
     pub fn look(&mut self, world: &mut World, commands: &mut VecDeque<Command>) {
         self.nemesis.poll(world);
         self.relay_signals(world, commands);

@@ -48,7 +48,7 @@ impl Core {
     }
 
     /// Lets the fault plan and the phases of the run react to what has just happened.
-    #[inline]
+    #[inline(always)]
     pub(super) fn look(&mut self) {
         while self.director.needs_a_look(&self.world) {
             self.pulse.beat();

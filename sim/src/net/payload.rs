@@ -1,15 +1,16 @@
 //! Everything that travels on a link.
 
 use crate::{
-    protocol::{ToClient, ToServer},
+    protocol::{Handshake, ToClient, ToServer},
     server::{Ballot, ToFollower, ToLeader},
 };
 use zksim_models::{Xid, history::MessageKind};
 
+/// The large kinds are boxed. Most messages are a zxid, and moving each as if it were a reply cost more.
 #[derive(Debug)]
 pub(crate) enum Payload {
-    ToServer(ToServer),
-    ToClient(ToClient),
+    ToServer(Box<ToServer>),
+    ToClient(Box<ToClient>),
     ToLeader(ToLeader),
     ToFollower(ToFollower),
     Ballot(Ballot),
@@ -18,18 +19,31 @@ pub(crate) enum Payload {
 }
 
 impl Payload {
+    /// Whether it passes between servers for any purpose but a ping.
+    #[inline]
+    pub fn is_server_work(&self) -> bool {
+        match self {
+            Self::ToLeader(message) => !matches!(message, ToLeader::Pong(_)),
+            Self::ToFollower(message) => !matches!(message, ToFollower::Ping),
+            other => matches!(other, Self::Ballot(_)),
+        }
+    }
+
     pub fn kind(&self) -> MessageKind {
         match self {
-            Self::ToServer(ToServer::Request(Xid::PING, _))
-            | Self::ToClient(ToClient::Reply(Xid::PING, ..))
-            | Self::ToLeader(ToLeader::Pong(_))
-            | Self::ToFollower(ToFollower::Ping) => MessageKind::Ping,
-            Self::ToServer(ToServer::Handshake(_)) | Self::ToClient(ToClient::Welcome(_)) | Self::Closed => {
-                MessageKind::Connection
-            }
-            Self::ToServer(ToServer::Request(..)) => MessageKind::Request,
-            Self::ToClient(ToClient::Reply(..)) => MessageKind::Reply,
-            Self::ToClient(ToClient::Event(..)) => MessageKind::Notification,
+            Self::ToServer(message) => match **message {
+                ToServer::Handshake(_) => MessageKind::Connection,
+                ToServer::Request(Xid::PING, _) => MessageKind::Ping,
+                ToServer::Request(..) => MessageKind::Request,
+            },
+            Self::ToClient(message) => match **message {
+                ToClient::Welcome(_) => MessageKind::Connection,
+                ToClient::Reply(Xid::PING, ..) => MessageKind::Ping,
+                ToClient::Reply(..) => MessageKind::Reply,
+                ToClient::Event(..) => MessageKind::Notification,
+            },
+            Self::Closed => MessageKind::Connection,
+            _ if !self.is_server_work() => MessageKind::Ping,
             Self::ToLeader(ToLeader::Forward(_) | ToLeader::Ack(_))
             | Self::ToFollower(ToFollower::Propose(..) | ToFollower::Commit(_) | ToFollower::Answer(_)) => {
                 MessageKind::Replication
@@ -40,17 +54,21 @@ impl Payload {
 
     pub fn label(&self) -> String {
         match self {
-            Self::ToServer(ToServer::Handshake(handshake)) => match handshake.resume {
-                Some((session, _)) => format!("resume session {session}"),
-                None => "open a session".into(),
+            Self::ToServer(message) => match &**message {
+                ToServer::Handshake(Handshake { resume: Some((session, _)), .. }) => {
+                    format!("resume session {session}")
+                }
+                ToServer::Handshake(_) => "open a session".into(),
+                ToServer::Request(_, request) => request.to_string(),
             },
-            Self::ToServer(ToServer::Request(_, request)) => request.to_string(),
-            Self::ToClient(ToClient::Welcome(Some(welcome))) => format!("session {}", welcome.session),
-            Self::ToClient(ToClient::Welcome(None)) => "the session has expired".into(),
-            Self::ToClient(ToClient::Reply(Xid::PING, ..)) => "ping".into(),
-            Self::ToClient(ToClient::Reply(_, _, Ok(response))) => response.to_string(),
-            Self::ToClient(ToClient::Reply(_, _, Err(error))) => format!("{error:?}"),
-            Self::ToClient(ToClient::Event(event, _)) => format!("{:?} {}", event.event_type, event.path),
+            Self::ToClient(message) => match &**message {
+                ToClient::Welcome(Some(welcome)) => format!("session {}", welcome.session),
+                ToClient::Welcome(None) => "the session has expired".into(),
+                ToClient::Reply(Xid::PING, ..) => "ping".into(),
+                ToClient::Reply(_, _, Ok(response)) => response.to_string(),
+                ToClient::Reply(_, _, Err(error)) => format!("{error:?}"),
+                ToClient::Event(event, _) => format!("{:?} {}", event.event_type, event.path),
+            },
             Self::ToLeader(message) => message.to_string(),
             Self::ToFollower(message) => message.to_string(),
             Self::Ballot(ballot) => ballot.to_string(),

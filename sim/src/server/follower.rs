@@ -59,7 +59,7 @@ impl Follower {
     }
 
     #[inline]
-    pub fn forward(&self, forward: Forward, env: &mut Env) {
+    pub fn forward(&self, forward: Box<Forward>, env: &mut Env) {
         self.send(ToLeader::Forward(forward), env);
     }
 

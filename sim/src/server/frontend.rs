@@ -50,7 +50,7 @@ pub(super) struct Frontend {
     /// The sessions heard from since the leader was last told: their timeouts, and when.
     pub touched: Map<SessionId, (Duration, Time)>,
     /// What must go to the leader.
-    pub outbox: VecDeque<Forward>,
+    pub outbox: VecDeque<Box<Forward>>,
     next_session: SessionId,
 }
 
@@ -90,7 +90,7 @@ impl Frontend {
         let (identity, before_welcome, queue) = (Identity::default(), Some(Vec::new()), VecDeque::new());
         self.connections.insert(link, Connection { session, identity, timeout, before_welcome, queue });
         self.by_session.insert(session, link);
-        self.outbox.push_back(Forward { link, session, errand });
+        self.outbox.push_back(Box::new(Forward { link, session, errand }));
     }
 
     /// Answers a handshake whose session the leader has confirmed.
@@ -132,7 +132,7 @@ impl Frontend {
             _ => return connection.queue.push_back(Queued::Local(xid, request)),
         };
         connection.queue.push_back(Queued::Forwarded(xid));
-        self.outbox.push_back(Forward { link, session, errand });
+        self.outbox.push_back(Box::new(Forward { link, session, errand }));
     }
 
     pub fn handle_answer(&mut self, answer: Answer, state: &State, env: &mut Env) {
@@ -191,7 +191,7 @@ impl Frontend {
 
 #[inline]
 pub(super) fn send(link: LinkId, message: ToClient, env: &mut Env) {
-    env.net.send(Port::callee(link), Payload::ToClient(message));
+    env.net.send(Port::callee(link), Payload::ToClient(Box::new(message)));
 }
 
 /// As in ZooKeeper, every server can work out a session's password from its id.

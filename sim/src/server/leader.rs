@@ -137,7 +137,7 @@ impl Leader {
                 broadcast.handle_ack(from, zxid, &self.learners, replica, env)
             }
             (ToLeader::Forward(forward), Phase::Serving(broadcast)) => {
-                broadcast.handle_forward(from, forward, &self.learners, replica, env);
+                broadcast.handle_forward(from, *forward, &self.learners, replica, env);
             }
             (ToLeader::Pong(touched), Phase::Serving(broadcast)) => {
                 touched

@@ -47,7 +47,7 @@ pub(crate) enum ToLeader {
     },
     /// Everything up to this zxid is on the follower's disk.
     Ack(Zxid),
-    Forward(Forward),
+    Forward(Box<Forward>),
     /// The sessions heard from since the last ping, with their timeouts.
     Pong(Vec<(SessionId, Duration)>),
 }
@@ -86,9 +86,9 @@ impl fmt::Display for ToLeader {
             Self::AckEpoch { last_logged, .. } => write!(f, "ACKEPOCH, log ends at {last_logged}"),
             Self::AckNewLeader { .. } => f.write_str("ack NEWLEADER"),
             Self::Ack(zxid) => write!(f, "ack {zxid}"),
-            Self::Forward(Forward { session, errand, .. }) => match errand {
-                Errand::Open(_) => write!(f, "forward: open session {session}"),
-                Errand::Resume(_) => write!(f, "forward: resume session {session}"),
+            Self::Forward(forward) => match &forward.errand {
+                Errand::Open(_) => write!(f, "forward: open session {}", forward.session),
+                Errand::Resume(_) => write!(f, "forward: resume session {}", forward.session),
                 Errand::Write(_, request, _) => write!(f, "forward: {request}"),
                 Errand::Sync => f.write_str("forward: sync"),
             },

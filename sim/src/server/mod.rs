@@ -141,12 +141,12 @@ impl Server {
                 outcome = follower.handle_message(message, replica, env);
             }
             (Payload::ToLeader(message), Duty::Leading(leader)) => leader.handle_message(port, message, replica, env),
-            (Payload::ToServer(ToServer::Request(xid, request)), _) => {
-                replica.frontend.handle_request(port.link, xid, request, &replica.store.state, env);
-            }
-            (Payload::ToServer(ToServer::Handshake(handshake)), _) if replica.is_serving() => {
-                replica.frontend.handle_handshake(port.link, handshake, env);
-            }
+            (Payload::ToServer(message), _) if replica.is_serving() => match *message {
+                ToServer::Request(xid, request) => {
+                    replica.frontend.handle_request(port.link, xid, request, &replica.store.state, env)
+                }
+                ToServer::Handshake(handshake) => replica.frontend.handle_handshake(port.link, handshake, env),
+            },
             (Payload::Ballot(ballot), _) => {
                 let leader = self.election.as_mut().and_then(|election| election.handle_ballot(ballot, env));
                 self.take_duty(leader, env);
@@ -203,7 +203,7 @@ impl Server {
                 while let Some(forward) = replica.frontend.outbox.pop_front()
                     && let Some((broadcast, learners)) = leader.serving()
                 {
-                    broadcast.handle_forward(replica.id, forward, learners, replica, env);
+                    broadcast.handle_forward(replica.id, *forward, learners, replica, env);
                 }
                 leader.deadline()
             }
