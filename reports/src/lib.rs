@@ -10,7 +10,7 @@ mod text;
 
 #[cfg(feature = "tables")]
 pub use comparison::table::{comparison_csv, comparison_table};
-pub use comparison::{LockKind, Measurement, Turn};
+pub use comparison::{LockKind, Measurement, Source, Turn};
 pub use json::JsonSummary;
 #[cfg(feature = "junit")]
 pub use junit::junit;

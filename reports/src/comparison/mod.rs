@@ -37,6 +37,16 @@ pub enum LockKind {
     Handoff,
 }
 
+/// Where a measurement was made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    /// On a simulated ensemble.
+    Simulated,
+    /// On a real one.
+    Real,
+}
+
 /// One acquire that succeeded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Turn {
@@ -75,6 +85,8 @@ pub struct Measurement {
     pub out_of_order_grants: usize,
     /// Jain's index of the clients' total waits: 1 if all are equal, and `1 / clients` if one did all the waiting.
     pub jain_index: f64,
+    /// Where it was measured.
+    pub source: Source,
     /// For each grant in turn, its place in the order of arrival, from 0.
     #[serde(skip)]
     pub arrival_places: Vec<usize>,
@@ -106,6 +118,7 @@ impl Measurement {
             wait_max_ms: percentile(100),
             out_of_order_grants: out_of_order(turns),
             jain_index: jain_index(&totals),
+            source: Source::Simulated,
             arrival_places: arrival_places(turns),
         }
     }

@@ -1,6 +1,6 @@
 //! A comparison for a terminal and for a spreadsheet.
 
-use super::Measurement;
+use super::{Measurement, Source};
 use comfy_table::{CellAlignment, Table, presets};
 
 pub(crate) const HEADINGS: [&str; 11] = [
@@ -20,7 +20,7 @@ pub(crate) const HEADINGS: [&str; 11] = [
 pub(crate) fn cells(row: &Measurement) -> [String; HEADINGS.len()] {
     [
         row.clients.to_string(),
-        row.lock.to_string(),
+        if row.source == Source::Real { format!("{} (real)", row.lock) } else { row.lock.to_string() },
         format!("{:.2}", row.requests_per_acquire),
         format!("{:.2}", row.notifications_per_acquire),
         format!("{:.0}", row.reply_bytes_per_acquire),

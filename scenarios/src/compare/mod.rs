@@ -11,9 +11,13 @@
 
 mod contender;
 mod limits;
+#[cfg(feature = "zookeeper")]
+mod real;
+#[cfg(feature = "zookeeper")]
+mod relay;
 mod simulated;
 
-pub use zksim_reports::{LockKind, Measurement};
+pub use zksim_reports::{LockKind, Measurement, Source};
 
 use std::{fmt, time::Duration};
 use strum::VariantArray;
@@ -53,6 +57,9 @@ pub enum CompareError {
     /// A run did not reach its end.
     #[error("the {lock} lock did not finish with {clients} clients: {why}")]
     Unfinished { lock: LockKind, clients: usize, why: String },
+    /// A real ensemble could not be reached, or failed a call.
+    #[error("cannot measure on {hosts}")]
+    ZooKeeper { hosts: String, source: Box<dyn std::error::Error + Send + Sync> },
 }
 
 impl Default for Comparison {

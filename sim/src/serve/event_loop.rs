@@ -96,7 +96,9 @@ impl EventLoop {
         let mut has_room = false;
         self.ready.retain(|&key| {
             self.peers[key].take_turn(&mut self.world).unwrap_or_else(|_| {
-                let link = self.peers.remove(key).link;
+                let Peer { mut socket, link, .. } = self.peers.remove(key);
+                // Closing is not enough: while this process forks, its child holds a copy of the socket.
+                _ = self.poll.registry().deregister(&mut socket.stream);
                 self.by_link.swap_remove(&link);
                 self.world.close_external(link);
                 has_room = true;

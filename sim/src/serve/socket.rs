@@ -10,7 +10,7 @@ const CHUNK_BYTES: usize = 64 * 1024;
 pub(super) struct Closed;
 
 pub(super) struct Socket {
-    stream: TcpStream,
+    pub stream: TcpStream,
     may_read: bool,
     may_write: bool,
     input: Vec<u8>,

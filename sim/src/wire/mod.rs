@@ -16,6 +16,6 @@ mod tests;
 pub use handshake::{decode_handshake, decode_welcome, encode_handshake, encode_welcome};
 pub use jute::{DecodeError, PREFIX_BYTES};
 pub use reply::{ReplyShape, encode_event, encode_reply, event_size, reply_size};
-pub use reply_decode::decode_reply;
+pub use reply_decode::{decode_reply, decode_reply_header};
 pub use request::{encode_request, request_size};
 pub use request_decode::decode_request;

@@ -4,12 +4,12 @@ use super::jute::{DecodeError, Decoded, Reader};
 use super::opcode::{EVENTS, OpCode, READS};
 use super::reply::OK;
 use crate::protocol::ToClient;
-use zksim_models::{Error, MultiError, Read, Request, Response, Result, Stat, WatchedEvent, Xid};
+use zksim_models::{Error, MultiError, Read, Request, Response, Result, Stat, WatchedEvent, Xid, Zxid};
 
 /// Reads a watch event, or the reply to `request` as [`encode_request`](super::encode_request) sent it.
 pub fn decode_reply(body: &[u8], request: &Request) -> Decoded<ToClient> {
     let input = &mut Reader(body);
-    let (xid, zxid, error) = (Xid(input.int()?), input.zxid()?, error(input)?);
+    let ((xid, zxid), error) = (header(input)?, error(input)?);
     if xid == Xid::EVENT {
         let (event_type, _state) = (input.code("event type", |code| EVENTS.value(code))?, input.int()?);
         return Ok(ToClient::Event(WatchedEvent { event_type, path: input.path()? }, None));
@@ -24,6 +24,15 @@ pub fn decode_reply(body: &[u8], request: &Request) -> Decoded<ToClient> {
         (None, _) => Ok(Response::Done),
     };
     Ok(ToClient::Reply(xid, zxid, result))
+}
+
+/// Reads the xid and zxid that start any reply or watch event.
+pub fn decode_reply_header(body: &[u8]) -> Decoded<(Xid, Zxid)> {
+    header(&mut Reader(body))
+}
+
+fn header(input: &mut Reader<'_>) -> Decoded<(Xid, Zxid)> {
+    Ok((Xid(input.int()?), input.zxid()?))
 }
 
 fn error(input: &mut Reader<'_>) -> Decoded<Option<Error>> {

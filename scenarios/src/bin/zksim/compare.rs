@@ -39,6 +39,9 @@ pub struct Args {
     /// Decides the latencies, and which server each contender uses
     #[arg(long, default_value_t = Comparison::default().seed)]
     seed: u64,
+    /// Also measure on this real ensemble, under fresh paths that are removed afterwards
+    #[arg(long, value_name = "HOSTS")]
+    zookeeper: Option<String>,
     /// Print one JSON value
     #[arg(long)]
     json: bool,
@@ -51,7 +54,7 @@ impl Args {
     pub fn execute(self) -> Result<Status> {
         let Self { clients, locks, hold, poll, rounds, seed, .. } = self;
         let comparison = Comparison { locks, clients, hold: hold.into(), poll: poll.into(), rounds, seed };
-        let rows = match comparison.run() {
+        let rows = match self.zookeeper.map_or_else(|| comparison.run(), |hosts| comparison.run_beside(&hosts)) {
             Ok(rows) => rows,
             Err(error @ CompareError::Broken { .. }) => return Ok(stop(&error, Status::Fail)),
             Err(error @ CompareError::Unfinished { .. }) => return Ok(stop(&error, Status::Inconclusive)),

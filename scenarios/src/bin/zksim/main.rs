@@ -5,6 +5,7 @@ mod list;
 mod output;
 mod replay;
 mod run;
+mod serve;
 mod status;
 
 use clap::Parser;
@@ -28,6 +29,7 @@ enum Command {
     Run(run::Args),
     Replay(replay::Args),
     Compare(compare::Args),
+    Serve(serve::Args),
 }
 
 fn main() -> ExitCode {
@@ -36,6 +38,7 @@ fn main() -> ExitCode {
         Command::List(args) => args.execute(),
         Command::Run(args) => args.execute(),
         Command::Replay(args) => args.execute(),
+        Command::Serve(args) => args.execute(),
         Command::Compare(args) => args.execute(),
     };
     let status = outcome.unwrap_or_else(|error| {

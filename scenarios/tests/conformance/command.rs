@@ -1,0 +1,115 @@
+//! `zksim serve` and `zksim compare --zookeeper`, as users run them.
+
+use crate::control::Served;
+use crate::other_clients::CLIENTS;
+use crate::raw::{Connection, four_letter_word};
+use crate::zookeeper::{LONG_TIMEOUT, ZooKeeper};
+use serde_json::Value;
+use std::io::{BufRead, BufReader};
+use std::net::SocketAddr;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+use zksim_models::{CreateMode, Op, Read, Request, Response};
+
+const ZKSIM: &str = env!("CARGO_BIN_EXE_zksim");
+
+fn zksim(arguments: &[&str]) -> Output {
+    Command::new(ZKSIM).args(arguments).output().unwrap()
+}
+
+#[test]
+fn serve_prints_a_connect_string_once_every_server_serves() {
+    let mut process = Command::new(ZKSIM).args(["serve", "--port", "0"]).stdout(Stdio::piped()).spawn().unwrap();
+    let hosts = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let answers: Vec<_> = hosts.split(',').map(|host| four_letter_word(host.parse().unwrap(), "isro").ok()).collect();
+    process.kill().and(process.wait()).unwrap();
+    assert!(hosts.starts_with("127.0.0.1:"), "{hosts}");
+    assert_eq!(answers, [const { Some("rw") }; 3].map(|answer| answer.map(String::from)));
+}
+
+#[test]
+fn bad_options_exit_2_and_name_the_cause() {
+    for (arguments, cause) in [
+        (&["serve", "--port", "0", "--servers", "2"][..], "must be 1, 3, 5 or 7"),
+        (&["serve", "--port", "0", "--tick", "1ms"], "`tick` must be from"),
+        (&["compare", "--zookeeper", "127.0.0.1:port"], "invalid address"),
+    ] {
+        let output = zksim(arguments);
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && said.contains(cause), "{said}");
+    }
+}
+
+/// Returns the rows in pairs of simulated and real.
+fn compare_under_a_chroot(hosts: &str, address: SocketAddr, options: &[&str]) -> Vec<[Value; 2]> {
+    let (mut client, _) = Connection::session(address, LONG_TIMEOUT);
+    client.call(Request::Write(Op::create("/app", b"", CreateMode::Persistent))).unwrap();
+    let output = zksim(&[&["compare", "--json", "--zookeeper", &format!("{hosts}/app")], options].concat());
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    client.call(Request::Sync { path: "/".into() }).unwrap();
+    let left = client.call(Request::Read { read: Read::GetChildren, path: "/app".into(), watch: false });
+    assert_eq!(left, Ok(Response::Children(Vec::new())));
+    let rows: Vec<Value> = serde_json::from_slice(&output.stdout).unwrap();
+    let pairs = rows.as_chunks().0.to_vec();
+    assert!(
+        !pairs.is_empty() && pairs.iter().all(|[ours, real]| ours["source"] == "simulated" && real["source"] == "real")
+    );
+    pairs
+}
+
+fn a_lone_client_costs_the_same(hosts: &str, address: SocketAddr) {
+    for [simulated, real] in compare_under_a_chroot(hosts, address, &["--clients", "1", "--hold", "1ms"]) {
+        for key in ["lock", "requests_per_acquire", "notifications_per_acquire", "reply_bytes_per_acquire"] {
+            assert_eq!(simulated[key], real[key], "{key} of {real}");
+        }
+    }
+}
+
+#[test]
+fn compare_counts_the_same_on_serve() {
+    let served = Served::start(3);
+    a_lone_client_costs_the_same(&served.server.connect_string(), served.address());
+}
+
+#[test]
+#[ignore = "needs ZooKeeper"]
+fn compare_counts_the_same_on_zookeeper() {
+    let zookeeper = ZooKeeper::start(1);
+    a_lone_client_costs_the_same(&zookeeper.hosts(), zookeeper.addresses[0]);
+}
+
+#[test]
+#[ignore = "needs ZooKeeper"]
+fn the_fair_lock_costs_the_same_under_contention() {
+    let zookeeper = ZooKeeper::start(1);
+    let options = ["--clients", "50", "--locks", "fair", "--hold", "100ms"];
+    for [simulated, real] in compare_under_a_chroot(&zookeeper.hosts(), zookeeper.addresses[0], &options) {
+        let ratio =
+            simulated["requests_per_acquire"].as_f64().unwrap() / real["requests_per_acquire"].as_f64().unwrap();
+        assert!((0.95..1.05).contains(&ratio) && real["out_of_order_grants"] == 0, "{simulated} {real}");
+    }
+}
+
+/// Runs Python with this build's `zksim` on the PATH, and returns what it printed.
+fn python(arguments: &[&str]) -> String {
+    let inherited = std::env::var_os("PATH").unwrap();
+    let folders = Path::new(ZKSIM).parent().map(Path::to_path_buf).into_iter().chain(std::env::split_paths(&inherited));
+    let mut python = Command::new("python3");
+    python.arg("-B").args(arguments).env("PATH", std::env::join_paths(folders).unwrap());
+    let output = python.output().unwrap();
+    let said = String::from_utf8_lossy(&output.stdout).into_owned();
+    assert!(output.status.success(), "{said}{}", String::from_utf8_lossy(&output.stderr));
+    said
+}
+
+#[test]
+#[ignore = "needs kazoo"]
+fn the_pytest_example_passes() {
+    assert!(python(&["-m", "pytest", "-q", "-p", "no:cacheprovider", "examples/kazoo"]).contains("4 passed"));
+}
+
+#[test]
+#[ignore = "needs kazoo"]
+fn kazoos_own_tests_pass() {
+    assert!(python(&[&format!("{CLIENTS}/kazoo_suite.py")]).contains("229 passed"));
+}
