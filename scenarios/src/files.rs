@@ -13,7 +13,7 @@ use tempfile::NamedTempFile;
 const MAX_BYTES: u64 = 4 << 20;
 const MAX_STEM_CHARS: usize = 100;
 
-fn io_error(path: &Path) -> impl FnOnce(io::Error) -> Error {
+pub(crate) fn io_error(path: &Path) -> impl FnOnce(io::Error) -> Error {
     |cause| Error::Io { path: path.into(), cause }
 }
 

@@ -10,7 +10,10 @@ pub mod files;
 mod logging;
 mod saved;
 mod scenario;
+mod scenario_file;
 pub mod search;
+pub mod shard;
+mod spelling;
 mod testing;
 pub mod workload;
 

@@ -57,3 +57,10 @@ pub fn find(name: &str) -> Result<Entry, Error> {
         .find(|entry| entry.name.eq_ignore_ascii_case(name.trim()))
         .ok_or_else(|| Error::UnknownScenario(name.into()))
 }
+
+/// The built-in scenario with this name, or all of a family, which is written `lock`, `lock/` or `lock/*`.
+pub fn select(name: &str) -> Result<Vec<Entry>, Error> {
+    let family = name.trim().trim_end_matches("/*").trim_end_matches('/').to_lowercase() + "/";
+    let members: Vec<_> = all().into_iter().filter(|entry| entry.name.starts_with(&family)).collect();
+    if members.is_empty() { Ok(vec![find(name)?]) } else { Ok(members) }
+}

@@ -1,11 +1,16 @@
 //! The `zksim` command. Each subcommand is one file, with its `Args` and their `execute`.
 
 mod compare;
+mod completions;
 mod list;
+mod merge;
 mod output;
+mod progress;
 mod replay;
+mod results;
 mod run;
 mod serve;
+mod show;
 mod status;
 
 use clap::Parser;
@@ -16,6 +21,7 @@ const HELP: &str = "\
 Examples:
   zksim list                       The built-in scenarios
   zksim run lock/fair              1,000 seeds of the fair lock under random faults
+  zksim show lock/fair > my.toml   A scenario file to edit and run
   zksim replay FAILURE.json        Run a saved failure again
   zksim compare                    What each lock costs as contenders grow
 
@@ -26,20 +32,26 @@ Exit status: 0 pass, 1 a property failed, 2 bad input or output that cannot be w
 #[command(name = "zksim", version, after_help = HELP, max_term_width = 120)]
 enum Command {
     List(list::Args),
+    Show(show::Args),
     Run(run::Args),
     Replay(replay::Args),
     Compare(compare::Args),
     Serve(serve::Args),
+    Merge(merge::Args),
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
     zksim::init_logging();
     let outcome = match Command::parse() {
         Command::List(args) => args.execute(),
+        Command::Show(args) => args.execute(),
         Command::Run(args) => args.execute(),
         Command::Replay(args) => args.execute(),
         Command::Serve(args) => args.execute(),
         Command::Compare(args) => args.execute(),
+        Command::Merge(args) => args.execute(),
+        Command::Completions(args) => args.execute(),
     };
     let status = outcome.unwrap_or_else(|error| {
         output::note(format_args!("error: {error:#}"));
