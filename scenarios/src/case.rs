@@ -49,6 +49,8 @@ pub struct Case {
 impl Case {
     /// Checks that such a run is possible.
     pub fn validate(&self) -> Result<(), ConfigError> {
+        // A drawn hold follows from the session timeout, so that is the one to blame first.
+        self.run.validate()?;
         let (require, day) = (ConfigError::unless, Duration::from_secs(24 * 3600));
         require((1..=10_000_000).contains(&self.load.rounds), "rounds", "must be from 1 to 10000000")?;
         require(self.load.hold <= day, "hold", "must be at most 24h")?;
@@ -57,8 +59,7 @@ impl Case {
             (Duration::from_millis(1)..=Duration::from_secs(60)).contains(&self.load.poll),
             "poll",
             "must be from 1ms to 1m",
-        )?;
-        self.run.validate()
+        )
     }
 
     /// The same run under another plan.

@@ -54,6 +54,8 @@ fn settings<'a>(file: &mut Table<'a>, definition: &mut Definition) -> Result<Opt
     }
     file.overlay(cluster)?;
     file.overlay(load)?;
+    // A test may name a property of its own, so only this gives a clear error for one that is not a word.
+    file.clone().get::<Vec<String>>("properties")?;
     demands.properties = file.get("properties")?.unwrap_or(demands.properties.clone());
     demands.max_overtakes = file.get("max_overtakes")?.unwrap_or(demands.max_overtakes);
     demands.max_wakeups = file.get("max_wakeups")?.unwrap_or(demands.max_wakeups);
@@ -91,7 +93,12 @@ fn faults<'a>(file: &mut Table<'a>, definition: &mut Definition) -> Result<Vec<T
 fn fault(table: &mut Table) -> Result<Fault, Mistake> {
     table.allow(&FAULT_KEYS);
     targets(table)?;
-    table.refuse_unknown(advice_in_table)?;
+    table.refuse_unknown(|key| match key {
+        "clients" => Some("a fault strikes one `client`, and the number of clients goes at the top of the file"),
+        "duration" | "for" => Some("did you mean `lasts`?"),
+        "type" | "action" => Some("did you mean `kind`?"),
+        _ => advice_in_table(key),
+    })?;
     // These are names for counting and for `random_faults`, and easily taken for kinds that can be scripted.
     let instead = match table.get::<String>("kind")?.as_deref() {
         Some("leader-crash") => "kind = \"crash\" and server = \"leader\"",
@@ -139,7 +146,9 @@ fn impossible(error: &ConfigError, scenario: &Scenario, file: &Table, limits: Op
         let stranger = demanded.find(|name| judged().all(|known| known != *name));
         problem.extend(stranger.and_then(|name| suggestion(&name, judged())));
     }
-    let mut keys = problem.split('`').skip(1).step_by(2);
+    // A `max_latency` that is left out is raised to `min_latency`.
+    let raised_by = (error.key == "max_latency").then_some("min_latency");
+    let mut keys = problem.split('`').skip(1).step_by(2).chain(raised_by);
     let place = keys.find_map(|key| [Some(file), limits].into_iter().flatten().find(|it| it.has(key)).zip(Some(key)));
     let (table, key) = place.unwrap_or((file, "recipe"));
     table.mistake(key, &problem)

@@ -180,6 +180,11 @@ fn syntax_mistake(text: &str, error: &toml::de::Error) -> Mistake {
     let line = text[start..].lines().next().unwrap_or_default();
     let value = line.split_once('=').map(|(_, value)| value.split('#').next().unwrap_or_default().trim());
     let fix = match value {
+        _ if line.contains('\r') => "; save the file with LF or CRLF line ends".into(),
+        _ if line.starts_with("```") => "; remove this line, which is Markdown".into(),
+        _ if let Some(odd) = line.chars().find(|c| c.is_whitespace() && !c.is_ascii()) => {
+            format!("; type a plain space in place of U+{:04X}", u32::from(odd))
+        }
         _ if error.message().contains("duplicate") => String::new(),
         _ if line.contains(['“', '”', '‘', '’']) => "; use straight quotes (\")".into(),
         Some(value) if value.starts_with(char::is_alphanumeric) => match value.to_lowercase().parse::<bool>() {

@@ -1,5 +1,7 @@
 //! zksim as its users meet it.
 
 mod checkers;
+#[cfg(feature = "cli")]
+mod command;
 mod compare;
 mod harness;
