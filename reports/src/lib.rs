@@ -7,6 +7,8 @@ mod junit;
 mod story;
 mod summary;
 mod text;
+#[cfg(feature = "html")]
+mod timeline;
 
 #[cfg(feature = "tables")]
 pub use comparison::table::{comparison_csv, comparison_table};
@@ -16,3 +18,5 @@ pub use json::JsonSummary;
 pub use junit::junit;
 pub use story::story;
 pub use summary::{Conclusion, Failure, Summary, TraceHash, Undecided};
+#[cfg(feature = "html")]
+pub use {comparison::page::comparison_html, timeline::Timeline};

@@ -1,5 +1,9 @@
 //! What a lock costs under contention, and how fairly it serves.
 
+#[cfg(feature = "html")]
+mod charts;
+#[cfg(feature = "html")]
+pub(crate) mod page;
 #[cfg(feature = "tables")]
 pub(crate) mod table;
 

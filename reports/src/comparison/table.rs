@@ -3,11 +3,12 @@
 use super::{Measurement, Source};
 use comfy_table::{CellAlignment, Table, presets};
 
-pub(crate) const HEADINGS: [&str; 11] = [
+pub(super) const UNITS: &str = "Traffic is per acquire and release. Waits are in milliseconds.";
+pub(super) const HEADINGS: [&str; 11] = [
     "clients",
     "lock",
     "requests",
-    "notifi-\ncations",
+    "notifications",
     "reply\nbytes",
     "server\nmsgs",
     "wait\np50",
@@ -17,10 +18,14 @@ pub(crate) const HEADINGS: [&str; 11] = [
     "Jain",
 ];
 
-pub(crate) fn cells(row: &Measurement) -> [String; HEADINGS.len()] {
+pub(super) fn name(row: &Measurement) -> String {
+    if row.source == Source::Real { format!("{} (real)", row.lock) } else { row.lock.to_string() }
+}
+
+pub(super) fn cells(row: &Measurement) -> [String; HEADINGS.len()] {
     [
         row.clients.to_string(),
-        if row.source == Source::Real { format!("{} (real)", row.lock) } else { row.lock.to_string() },
+        name(row),
         format!("{:.2}", row.requests_per_acquire),
         format!("{:.2}", row.notifications_per_acquire),
         format!("{:.0}", row.reply_bytes_per_acquire),
@@ -44,7 +49,7 @@ pub fn comparison_table(rows: &[Measurement]) -> String {
         column.set_padding((0, 2));
         column.set_cell_alignment(if heading == "lock" { CellAlignment::Left } else { CellAlignment::Right });
     }
-    format!("{}\n\nTraffic is per acquire and release. Waits are in milliseconds.", table.trim_fmt())
+    format!("{}\n\n{UNITS}", table.trim_fmt())
 }
 
 /// The measurements as CSV, with the keys of their JSON as the header.

@@ -24,6 +24,23 @@ pub struct Replay {
     pub violation: Option<Violation>,
 }
 
+#[cfg(feature = "html")]
+impl Replay {
+    /// This run of `case` as one self-contained HTML page. It has arrows if [`Recording::Messages`] was asked for.
+    ///
+    /// ```
+    /// let scenario = zksim::catalogue::find("lock/fair")?.scenario();
+    /// let case = scenario.case(7);
+    /// let page = scenario.replay(&case, zksim::sim::Recording::Messages)?.timeline(&case);
+    /// assert!(page.contains("lock/fair, seed 7"));
+    /// # Ok::<(), zksim::Error>(())
+    /// ```
+    pub fn timeline(&self, case: &Case) -> String {
+        let Self { summary, history, violation } = self;
+        zksim_reports::Timeline { summary, setting: &case.setting(), history, violation: violation.as_ref() }.to_html()
+    }
+}
+
 impl Scenario {
     /// Runs `case` without shrinking it.
     pub fn replay(&self, case: &Case, recording: Recording) -> Result<Replay, ConfigError> {

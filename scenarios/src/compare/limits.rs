@@ -7,18 +7,19 @@ use zksim_sim::{ConfigError, RunConfig};
 
 /// The most virtual time that one lock may need at one number of clients.
 pub(super) const MAX_TIME: Duration = Duration::from_secs(14 * 24 * 3600);
-/// The most work for one lock at one number of clients, in requests. A run keeps its history, so this bounds memory.
-const MAX_WORK: f64 = 2e6;
+/// The most work for one lock at one number of clients, in requests. A run keeps its history, so this is about 1 GB.
+const MAX_WORK: f64 = 5e6;
 /// The most numbers of clients in one comparison.
 const MAX_SIZES: usize = 100;
-/// What one name in a listing and one ping cost the simulator, in requests.
-const NAME_COST: f64 = 0.1;
+/// What an acquire that does not wait, one name in a listing and one ping cost the simulator, in requests.
+const ACQUIRE_COST: f64 = 10.0;
+const NAME_COST: f64 = 0.15;
 const PING_COST: f64 = 0.05;
 /// More than a release and the next grant take on a LAN.
 const HANDOVER: Duration = Duration::from_millis(10);
 
 impl Comparison {
-    /// Checks that every setting is possible, and that no run would take more than about 2 million requests' work.
+    /// Checks that every setting is possible, and that no run would take more than about 5 million requests' work.
     pub fn validate(&self) -> Result<(), ConfigError> {
         let require = ConfigError::unless;
         require(!self.locks.is_empty(), "locks", "must name at least one lock")?;
@@ -56,14 +57,14 @@ impl Comparison {
     fn work(&self, lock: LockKind, clients: usize) -> f64 {
         let (rounds, contenders) = (f64::from(self.rounds), clients as f64);
         // Contenders leave one by one, so half of them wait on average.
-        let per_acquire = match lock {
-            LockKind::Spin => 2.0 + contenders / 2.0 * self.seconds_per_turn(lock) / self.poll.as_secs_f64(),
-            LockKind::Herd => 2.0 + contenders,
-            LockKind::Fair => 5.0 + contenders * rounds.min(2.0) * NAME_COST,
-            LockKind::Handoff => 4.0,
+        let waiting = match lock {
+            LockKind::Spin => contenders / 2.0 * self.seconds_per_turn(lock) / self.poll.as_secs_f64(),
+            LockKind::Herd => contenders,
+            LockKind::Fair => contenders * rounds.min(2.0) * NAME_COST,
+            LockKind::Handoff => 0.0,
         };
         // A client pings three times a session timeout, and the servers' own pings weigh as much as 30 clients'.
         let pings = (contenders + 30.0) * self.seconds(lock, clients) * 3.0 / SESSION_TIMEOUT.as_secs_f64();
-        contenders * rounds * per_acquire + pings * PING_COST
+        contenders * rounds * (ACQUIRE_COST + waiting) + pings * PING_COST
     }
 }

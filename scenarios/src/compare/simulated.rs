@@ -11,6 +11,9 @@ use zksim_models::{
 use zksim_reports::Turn;
 use zksim_sim::{Actor, Cast, ConfigError, Recording, RunConfig};
 
+/// A holder shows progress this often, or the polls during one long hold would look like a livelock.
+const STINT: Duration = Duration::from_secs(60);
+
 impl Arena for Actor {
     async fn gather(&self) {
         self.settled().await;
@@ -21,7 +24,12 @@ impl Arena for Actor {
     }
 
     async fn work(&self, time: Duration) {
-        self.sleep(time).await;
+        let mut left = time;
+        while !left.is_zero() {
+            let stint = left.min(STINT);
+            self.sleep(stint).await;
+            left -= stint;
+        }
     }
 }
 

@@ -3,15 +3,18 @@
 use crate::{output, status::Status};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use std::path::PathBuf;
 use strum::VariantNames;
 use zksim::{
     compare::{CompareError, Comparison, LockKind},
-    reports::{comparison_csv, comparison_table},
+    files,
+    reports::{comparison_csv, comparison_html, comparison_table},
 };
 
 const HELP: &str = "\
 Examples:
   zksim compare                                      All four locks at 2, 10 and 50 contenders
+  zksim compare --html locks.html                    The same, with charts
   zksim compare --clients 10 --rounds 20 --csv       Steady contention, for a spreadsheet
   zksim compare --clients 10000 --locks handoff      The one lock that stays cheap at this size";
 
@@ -42,6 +45,9 @@ pub struct Args {
     /// Also measure on this real ensemble, under fresh paths that are removed afterwards
     #[arg(long, value_name = "HOSTS")]
     zookeeper: Option<String>,
+    /// Also write charts to this file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Print one JSON value
     #[arg(long)]
     json: bool,
@@ -60,6 +66,9 @@ impl Args {
             Err(error @ CompareError::Unfinished { .. }) => return Ok(stop(&error, Status::Inconclusive)),
             Err(error) => return Err(error.into()),
         };
+        if let Some(path) = &self.html {
+            files::replace(path, &comparison_html(&comparison.to_string(), &rows))?;
+        }
         match () {
             _ if self.json => output::print_json(&rows)?,
             _ if self.csv => output::print(comparison_csv(&rows).trim_end())?,

@@ -2,6 +2,7 @@
 
 mod compare;
 mod completions;
+mod draw;
 mod list;
 mod merge;
 mod output;
@@ -35,6 +36,7 @@ enum Command {
     Show(show::Args),
     Run(run::Args),
     Replay(replay::Args),
+    Draw(draw::Args),
     Compare(compare::Args),
     Serve(serve::Args),
     Merge(merge::Args),
@@ -49,6 +51,7 @@ fn main() -> ExitCode {
         Command::Run(args) => args.execute(),
         Command::Replay(args) => args.execute(),
         Command::Serve(args) => args.execute(),
+        Command::Draw(args) => args.execute(),
         Command::Compare(args) => args.execute(),
         Command::Merge(args) => args.execute(),
         Command::Completions(args) => args.execute(),

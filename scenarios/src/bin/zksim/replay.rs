@@ -4,11 +4,12 @@ use crate::{output, status::Status};
 use anyhow::{Context, Result};
 use serde::Serialize;
 use std::path::PathBuf;
-use zksim::{SavedFailure, reports::JsonSummary, sim::Recording};
+use zksim::{SavedFailure, files, reports::JsonSummary, sim::Recording};
 
 const HELP: &str = "\
 Examples:
   zksim replay zksim-failures/spin-seed-0.json
+  zksim replay zksim-failures/spin-seed-0.json --html run.html   Draw it
   RUST_LOG=debug zksim replay zksim-failures/spin-seed-0.json    Show every request and commit";
 
 /// Run a saved failure again, and say whether it still fails
@@ -18,6 +19,9 @@ pub struct Args {
     /// A file that `zksim run` saved
     #[arg(value_name = "FAILURE.json")]
     file: PathBuf,
+    /// Also draw the run as a timeline in this file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Print one JSON value
     #[arg(long)]
     json: bool,
@@ -33,8 +37,12 @@ struct Json<'a> {
 impl Args {
     pub fn execute(self) -> Result<Status> {
         let saved = SavedFailure::load(&self.file)?;
-        let replay = saved.built_in().and_then(|scenario| saved.replay(&scenario, Recording::Calls));
+        let recording = if self.html.is_some() { Recording::Messages } else { Recording::Calls };
+        let replay = saved.built_in().and_then(|scenario| saved.replay(&scenario, recording));
         let mut replay = replay.with_context(|| self.file.display().to_string())?;
+        if let Some(path) = &self.html {
+            files::replace(path, &replay.timeline(&saved.case))?;
+        }
         if let Some(failure) = &mut replay.summary.failure {
             failure.file = Some(std::path::absolute(&self.file)?);
         }

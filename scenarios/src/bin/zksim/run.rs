@@ -48,8 +48,7 @@ pub struct Args {
     #[arg(long, value_name = "J", allow_negative_numbers = true)]
     jobs: Option<usize>,
     /// Who polls the clients' tasks
-    #[arg(long, default_value_t, ignore_case = true)]
-    #[arg(value_parser = PossibleValuesParser::new(["builtin", "madsim"]).try_map(|name| name.parse::<Engine>()))]
+    #[arg(long, default_value_t, ignore_case = true, value_parser = engines())]
     engine: Engine,
     /// Run only the Kth of N parts of the seeds, counted from 1, and leave the result for `zksim merge`
     #[arg(long, value_name = "K/N")]
@@ -118,7 +117,11 @@ impl Args {
     }
 }
 
-fn resolve(argument: &Path) -> Result<Vec<Scenario>> {
+pub fn engines() -> impl TypedValueParser<Value = Engine> {
+    PossibleValuesParser::new(["builtin", "madsim"]).try_map(|name| name.parse::<Engine>())
+}
+
+pub fn resolve(argument: &Path) -> Result<Vec<Scenario>> {
     let ends_in = |extension| argument.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension));
     ensure!(!ends_in("json"), "{} is not a scenario file; a saved failure goes to `zksim replay`", argument.display());
     match catalogue::select(&argument.to_string_lossy()) {

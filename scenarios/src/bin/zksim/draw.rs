@@ -1,0 +1,44 @@
+//! `zksim draw`
+
+use crate::{output, run, status::Status};
+use anyhow::{Result, bail};
+use std::path::PathBuf;
+use zksim::{Engine, files, sim::Recording};
+
+const HELP: &str = "\
+Examples:
+  zksim draw lock/fair --seed 7 --html run.html
+  zksim draw mine.toml --html run.html";
+
+/// Run one seed of a scenario, and draw it as a timeline whether it passes or fails
+#[derive(clap::Args)]
+#[command(after_help = HELP)]
+pub struct Args {
+    /// A built-in scenario or a scenario file
+    #[arg(value_name = "NAME|FILE.toml")]
+    scenario: PathBuf,
+    /// The seed
+    #[arg(long, default_value_t = 0, allow_negative_numbers = true)]
+    seed: u64,
+    /// Who polls the clients' tasks
+    #[arg(long, default_value_t, ignore_case = true, value_parser = run::engines())]
+    engine: Engine,
+    /// Where to write the timeline
+    #[arg(long, value_name = "FILE")]
+    html: PathBuf,
+}
+
+impl Args {
+    pub fn execute(self) -> Result<Status> {
+        let scenario = match &run::resolve(&self.scenario)?[..] {
+            [scenario] => scenario.clone().on(self.engine),
+            _ => bail!("{} is a family; name one of its scenarios from `zksim list`", self.scenario.display()),
+        };
+        scenario.validate()?;
+        let case = scenario.case(self.seed);
+        let replay = scenario.replay(&case, Recording::Messages)?;
+        files::replace(&self.html, &replay.timeline(&case))?;
+        output::print(&replay.summary)?;
+        Ok(replay.summary.conclusion().into())
+    }
+}
