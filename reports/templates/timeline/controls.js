@@ -43,7 +43,7 @@ function goHome() {
   if (events.length === 0) return;
   const [first, last] = run.violation === null ? [run.started, events.length - 1] : [run.landmarks[0], run.violation];
   view.show(events[first < last ? first : Math.min(run.started, last)].at, events[last].at);
-  select(events[run.violation ?? run.started]);
+  select(events[run.violation ?? run.landmarks[0] ?? run.started]);
 }
 
 /** @param {number} factor */

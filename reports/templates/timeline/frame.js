@@ -42,6 +42,7 @@ function paintAxis(pen, view, violationX) {
   pen.fillRect(GUTTER, 0, view.width, AXIS);
   const isFlagged = violationX >= GUTTER && violationX <= view.width;
   const flag = isFlagged ? clamp(violationX - FLAG_WIDTH / 2, GUTTER, view.width - FLAG_WIDTH) : -Infinity;
+  /** @type {{x: number, time: number}[]} */
   const ticks = [];
   for (let x = Math.max(GUTTER, view.x(0)); x <= Math.min(view.width - 70, view.x(Infinity)); x += TICK_SPACING) {
     ticks.push({ x, time: view.timeAt(x) });

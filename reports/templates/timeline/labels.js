@@ -3,7 +3,7 @@
 const LINE = 14;
 const LONGEST_LABEL = 52;
 /** Each label needs about this many pixels of a row for the lane to stay readable. */
-const ROOM_PER_LABEL = 320;
+const ROOM_PER_LABEL = 260;
 
 /** Cuts the middle, since a lock node's number is at the end. @param {string} words @returns {string} */
 function shorten(words) {

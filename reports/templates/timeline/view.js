@@ -54,7 +54,8 @@ class View {
   show(from, to) {
     const [left, right] = [this.scale.place(from), this.scale.place(to)];
     const size = right - left;
-    this.setWindow(left - Math.max(0.06 * size, 20), right + Math.max(0.2 * size, 20));
+    const end = Math.min(right + Math.max(0.15 * size, 20), this.scale.length + 0.05 * size);
+    this.setWindow(left - Math.max(0.06 * size, 20), end);
   }
 
   /** @param {number} factor @param {number} x The pixel that stays where it is. */
