@@ -1,7 +1,7 @@
 use super::{Guard, Lock};
 use crate::{
     Result, Wait,
-    parts::{Place, checked_path, until_changed},
+    parts::{Place, checked_path, watch_ahead},
 };
 use zksim_models::{Client, NodePath};
 
@@ -73,6 +73,8 @@ pub(crate) async fn take_turn<C: Client>(
             Some(_) if wait == Wait::No => return Ok(None),
             Some(name) => parent.child(&name),
         };
-        until_changed(place.node.client(), &blocker).await?;
+        if let Some(watcher) = watch_ahead(place.node.client(), &blocker, standing.czxid).await? {
+            watcher.await;
+        }
     }
 }

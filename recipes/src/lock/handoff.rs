@@ -1,7 +1,7 @@
 use super::{Guard, Lock, fair::CURATOR_LABEL};
 use crate::{
     Error, Result, Wait,
-    parts::{COUNTER_LIMIT, Ephemeral, Place, Tag, checked_path, found, rank, retry, until_changed},
+    parts::{COUNTER_LIMIT, Ephemeral, Place, Tag, checked_path, rank, retry, watch_ahead},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use sha1::{Digest, Sha1};
@@ -61,9 +61,7 @@ impl<C: Client> HandoffLock<C> {
     async fn handed_over(&self, ticket: u64, czxid: Zxid) -> Result<Option<Session>> {
         let (client, ahead) = (&self.client, self.ticket_path(ticket - 1));
         let session = client.connected().await?;
-        // A younger node of that name belongs to a parent that has been made anew.
-        let watched = found(retry(client, || client.get_and_watch_data(&ahead)).await)?;
-        let Some((.., watcher)) = watched.filter(|(_, stat, _)| stat.czxid < czxid) else { return Ok(None) };
+        let Some(watcher) = watch_ahead(client, &ahead, czxid).await? else { return Ok(None) };
         // After a reconnect, a node that was deleted and created again also looks written to.
         let written = watcher.await.event_type == EventType::NodeDataChanged;
         Ok((written && client.session() == session).then_some(session))
@@ -88,8 +86,8 @@ impl<C: Client> HandoffLock<C> {
                 Some(name) => self.path.child(name),
             };
             may_be_next = ticket(&ahead).is_some_and(|below| Some(below + 1) == ticket(&path));
-            if !may_be_next {
-                until_changed(&self.client, &ahead).await?;
+            if !may_be_next && let Some(watcher) = watch_ahead(&self.client, &ahead, czxid).await? {
+                watcher.await;
             }
         };
         place.node.verify_on_drop = false;

@@ -1,7 +1,7 @@
 //! Sequential nodes in the order of their creation, and a place among them.
 
-use super::{Ephemeral, Tag, found, retry};
-use zksim_models::{Client, CreateMode, Error, NodePath, Result, Session, Zxid, sequence_number};
+use super::{Ephemeral, Tag, children, found, retry};
+use zksim_models::{Client, CreateMode, Error, NodePath, OneshotWatcher, Result, Session, Zxid, sequence_number};
 
 /// Where a parent's counter sticks.
 pub(crate) const COUNTER_LIMIT: u64 = i32::MAX as u64;
@@ -79,11 +79,10 @@ impl<C: Client> Place<C> {
             let (path, czxid) = self.node.create().await?.ok_or(Error::NodeExists)?;
             let client = self.node.client();
             let session = client.connected().await?;
-            let names = match self.tagged {
-                true => found(retry(client, || client.list_children(&self.parent)).await)?,
-                false => Box::pin(self.list_unless_replaced(&path, czxid)).await?,
+            let mut ahead = match self.tagged {
+                true => in_order(client, &self.parent, children(client, &self.parent).await?).await?,
+                false => Box::pin(self.line_unless_replaced(&path, czxid)).await?,
             };
-            let mut ahead = in_order(client, &self.parent, names.unwrap_or_default()).await?;
             let name = path.name();
             match ahead.iter().position(|other| other == name) {
                 None => self.node.doubt(),
@@ -98,13 +97,21 @@ impl<C: Client> Place<C> {
     }
 
     /// An untagged name passes to another node if the parent is made anew, or at the counter's limit.
-    async fn list_unless_replaced(&self, path: &NodePath, czxid: Zxid) -> Result<Option<Vec<String>>> {
+    async fn line_unless_replaced(&self, path: &NodePath, czxid: Zxid) -> Result<Vec<String>> {
         let client = self.node.client();
         let listing = found(retry(client, || client.get_children(&self.parent)).await)?;
+        let names = listing.filter(|(_, parent)| parent.czxid < czxid).map(|(names, _)| names);
+        let line = in_order(client, &self.parent, names.unwrap_or_default()).await?;
         let replaced = rank(path) == Some(COUNTER_LIMIT)
             && retry(client, || client.check_stat(path)).await?.is_none_or(|stat| stat.czxid != czxid);
-        Ok(listing.filter(|(_, parent)| parent.czxid < czxid && !replaced).map(|(names, _)| names))
+        Ok(if replaced { Vec::new() } else { line })
     }
+}
+
+/// Watches a node that was ahead of the one created at `czxid`, unless it is gone or its name has passed to a later one.
+pub(crate) async fn watch_ahead(client: &impl Client, path: &str, czxid: Zxid) -> Result<Option<OneshotWatcher>> {
+    let watched = found(retry(client, || client.get_and_watch_data(path)).await)?;
+    Ok(watched.filter(|(_, stat, _)| stat.czxid < czxid).map(|(.., watcher)| watcher))
 }
 
 #[cfg(test)]

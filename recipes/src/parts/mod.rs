@@ -12,7 +12,7 @@ mod version;
 pub(crate) use ephemeral::Ephemeral;
 pub use limits::{MAX_PATH_BYTES, MAX_PAYLOAD_BYTES};
 pub(crate) use limits::{check_ops, check_payload, checked_child, checked_path};
-pub(crate) use line::{COUNTER_LIMIT, Place, in_order, rank};
+pub(crate) use line::{COUNTER_LIMIT, Place, in_order, rank, watch_ahead};
 pub(crate) use receipt::Receipt;
 pub(crate) use retry::{
     catch_up, children, create_path, data, found, is_loss, retry, until_changed, watch_children, within,

@@ -1,7 +1,8 @@
 use crate::{Error, Result};
+use futures_lite::future::Boxed;
 use futures_util::lock::Mutex as Turnstile;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use zksim_models::{Client, SessionId, SessionState};
+use zksim_models::{self as zk, Client, SessionId, SessionState};
 
 /// A session, and then each of those that replace it when it expires.
 ///
@@ -15,13 +16,14 @@ pub struct Sessions<C: Client>(Arc<Shared<C>>);
 struct Shared<C: Client> {
     given: SessionId,
     newest: Mutex<C>,
-    renewing: Turnstile<()>,
+    /// The opening of the next session. It is kept here so that a cancelled call leaves no stray one.
+    renewal: Turnstile<Option<Boxed<zk::Result<C>>>>,
 }
 
 impl<C: Client> From<&C> for Sessions<C> {
     fn from(client: &C) -> Self {
         let (given, newest) = (client.session().id, Mutex::new(client.clone()));
-        Self(Arc::new(Shared { given, newest, renewing: Turnstile::new(()) }))
+        Self(Arc::new(Shared { given, newest, renewal: Turnstile::new(None) }))
     }
 }
 
@@ -33,13 +35,14 @@ impl<C: Client> Sessions<C> {
 
     /// A session that is not known to have ended. It opens one if the newest has expired.
     pub async fn live(&self) -> Result<C> {
-        let _turn = self.0.renewing.lock().await;
+        let mut renewal = self.0.renewal.lock().await;
         loop {
             let client = self.newest();
             match client.session().state {
                 SessionState::Expired => {
-                    let next = client.new_session().await?;
-                    *self.0.newest() = next;
+                    let next = renewal.get_or_insert_with(|| Box::pin(client.new_session())).await;
+                    *renewal = None;
+                    *self.0.newest() = next?;
                 }
                 state if state.is_terminal() => return Err(Error::SessionEnded),
                 _ => return Ok(client),

@@ -2,17 +2,17 @@
 
 use super::{
     Fallible, LOCK_PATH, LockRecipe, Weather, Workload, dares,
-    family::{Opened, reconnected},
+    family::{Opened, Signal, reconnected, unless_settled},
     lock::{self, Contender, contest},
     spend,
 };
 use crate::{Case, Demands, Scenario};
-use futures_lite::future::{poll_fn, try_zip};
+use futures_lite::future::try_zip;
 use std::{
     cell::{Cell, RefCell},
+    collections::BTreeSet,
     rc::Rc,
     sync::Arc,
-    task::Poll,
     time::Duration,
 };
 use zksim_models::{
@@ -130,11 +130,13 @@ where
 {
     fn cast(&self, case: &Case) -> Cast {
         let (open, load, leader) = (self.0.clone(), case.load, Rc::new(Cell::new(None)));
+        let (has_had_its_rounds, ready) = (vec![Cell::new(false); case.run.clients], Signal::default());
         contest::<AsLock<E>>(case, 1, async move |contender| {
             let actor = &contender.actor;
             let open = async |zk| Ok(Rc::new(AsLock(open(zk, LOCK_PATH, name(actor.id())).await?)));
             let mut opened = Opened::new(actor, E::OUTLASTS_ITS_SESSION, open);
-            for _ in 0..load.rounds {
+            let has_had_its_rounds = &has_had_its_rounds[actor.id().index()];
+            for _ in (0..load.rounds).filter(|_| !has_had_its_rounds.get()) {
                 spend(actor, &load, load.think).await;
                 let election = opened.get().await?;
                 contender.round(&**election).await?;
@@ -146,8 +148,13 @@ where
             if contender.may_refuse {
                 return Ok(());
             }
-            let last = LastTerm { election: RefCell::new(None), leads: Cell::new(false), is_over: Cell::new(false) };
-            try_zip(last.inspect(actor, &leader), last.stand(&contender, &mut opened)).await.map(drop)
+            if !has_had_its_rounds.replace(true) {
+                ready.raise();
+            }
+            // The last term would keep the others from their rounds.
+            unless_settled(actor, ready.raised(actor.clients())).await;
+            let last = LastTerm { election: RefCell::new(None), leads: Cell::new(false), inspected: Signal::default() };
+            try_zip(last.inspect(actor, &leader), last.stand(&contender, &mut opened, &leader)).await.map(drop)
         })
     }
 
@@ -168,7 +175,27 @@ where
 struct LastTerm<E> {
     election: RefCell<Option<Rc<AsLock<E>>>>,
     leads: Cell<bool>,
-    is_over: Cell<bool>,
+    inspected: Signal,
+}
+
+/// Marks a term. When it ends, the leader that was seen at rest is no longer the one to name.
+struct Leading<'a> {
+    leads: &'a Cell<bool>,
+    leader: &'a Cell<Option<ClientId>>,
+}
+
+impl<'a> Leading<'a> {
+    fn begin(leads: &'a Cell<bool>, leader: &'a Cell<Option<ClientId>>) -> Self {
+        leads.set(true);
+        Self { leads, leader }
+    }
+}
+
+impl Drop for Leading<'_> {
+    fn drop(&mut self) {
+        self.leads.set(false);
+        self.leader.set(None);
+    }
 }
 
 impl<E: ElectionRecipe> LastTerm<E> {
@@ -176,18 +203,18 @@ impl<E: ElectionRecipe> LastTerm<E> {
         &self,
         contender: &Contender,
         opened: &mut Opened<impl AsyncFn(SimClient) -> Fallible<Rc<AsLock<E>>>, Rc<AsLock<E>>>,
+        leader: &Cell<Option<ClientId>>,
     ) -> Fallible {
-        while !self.is_over.get() {
+        while self.inspected.count() == 0 {
             let election = opened.get().await?.clone();
             self.election.replace(Some(election.clone()));
             let lead = async |_: &E::Term| {
-                self.leads.set(true);
-                // `inspect` runs in the same task, just before this.
-                poll_fn(|_| if self.is_over.get() { Poll::Ready(Ok(())) } else { Poll::Pending }).await
+                let _term = Leading::begin(&self.leads, leader);
+                self.inspected.raised(1).await;
+                Ok(())
             };
             let campaign = async { election.acquire().await.map(Some) };
             let won = contender.turn(&*election, Access::Exclusive, campaign, lead).await?;
-            self.leads.set(false);
             if !won {
                 reconnected(&contender.actor).await;
             }
@@ -202,26 +229,30 @@ impl<E: ElectionRecipe> LastTerm<E> {
             leader.set(Some(me));
         }
         actor.settled().await;
-        let (Some(leader), Some(election)) = (leader.get(), self.election.take()) else {
+        let (Some(at_rest), Some(election)) = (leader.get(), self.election.take()) else {
             actor.fail(Property::Progress, "all is healed and at rest, and everyone stands, yet nobody leads");
             return Ok(());
         };
-        if let Some(named) = election.0.leader().await.transpose()?.filter(|named| *named != Some(name(leader))) {
+        // A write can still end a connection, and a term with it, if a stale handshake has moved the session.
+        let weather = Weather::before_call(actor);
+        let named = weather.excuse("asking who leads", election.0.leader().await.transpose())?.flatten();
+        if let Some(named) = named.filter(|named| leader.get().is_some() && *named != Some(name(at_rest))) {
             let named = named.unwrap_or("nobody".into());
             actor.fail(
                 Property::Convergence,
-                format!("all is at rest, yet {me} says that {named} leads, and {leader} does"),
+                format!("all is at rest, yet {me} says that {named} leads, and {at_rest} does"),
             );
         }
         let everyone = (0..actor.clients() as u32).map(|client| name(ClientId(client))).collect();
-        let is_wrong =
-            |names: &Vec<String>| names.iter().cloned().collect::<std::collections::BTreeSet<_>>() != everyone;
-        if let Some(names) = election.0.members().await.transpose()?.filter(is_wrong) {
+        let is_wrong = |names: &Vec<String>| names.iter().cloned().collect::<BTreeSet<_>>() != everyone;
+        if let Some(names) =
+            weather.excuse("listing the members", election.0.members().await.transpose())?.flatten().filter(is_wrong)
+        {
             actor
                 .fail(Property::Convergence, format!("all is at rest and everyone is alive, yet {me} lists {names:?}"));
         }
         actor.settled().await;
-        self.is_over.set(true);
+        self.inspected.raise();
         Ok(())
     }
 }

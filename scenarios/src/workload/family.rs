@@ -2,7 +2,12 @@
 
 use super::{Fallible, Weather, Workload, live_session};
 use crate::{Case, Demands};
-use std::{cell::Cell, ops::RangeInclusive};
+use futures_lite::{FutureExt, future::poll_fn};
+use std::{
+    cell::{Cell, RefCell},
+    ops::RangeInclusive,
+    task::{Poll, Waker},
+};
 use zksim_models::{
     Client,
     check::{Checker, Property},
@@ -100,4 +105,44 @@ pub(super) fn item_in(bytes: &[u8]) -> Fallible<Item> {
 /// Waits out a dropped connection, so that a call that failed is not made again at the same instant.
 pub(super) async fn reconnected(actor: &Actor) {
     _ = actor.newest_session().connected().await;
+}
+
+/// The value of `call`, unless the run settles first.
+pub(super) async fn unless_settled<T>(actor: &Actor, call: impl Future<Output = T>) -> Option<T> {
+    let settled = async {
+        actor.settled().await;
+        None
+    };
+    async { Some(call.await) }.or(settled).await
+}
+
+/// A way for clients to tell each other something outside ZooKeeper, at once and without fail.
+#[derive(Default)]
+pub(super) struct Signal {
+    count: Cell<usize>,
+    listeners: RefCell<Vec<Waker>>,
+}
+
+impl Signal {
+    pub fn raise(&self) {
+        self.count.set(self.count() + 1);
+        self.listeners.take().into_iter().for_each(Waker::wake);
+    }
+
+    /// How often it has been raised.
+    pub fn count(&self) -> usize {
+        self.count.get()
+    }
+
+    /// Waits until it has been raised `times` in all.
+    pub async fn raised(&self, times: usize) {
+        poll_fn(|cx| {
+            if self.count() >= times {
+                return Poll::Ready(());
+            }
+            self.listeners.borrow_mut().push(cx.waker().clone());
+            Poll::Pending
+        })
+        .await;
+    }
 }

@@ -2,18 +2,11 @@
 
 use super::{
     Fallible, Weather, Workload, dares,
-    family::{Items, Opened, item_in, reconnected},
+    family::{Items, Opened, Signal, item_in, reconnected, unless_settled},
     spend,
 };
 use crate::{Case, Demands, Load, Scenario};
-use futures_lite::{FutureExt, future::poll_fn};
-use std::{
-    cell::RefCell,
-    rc::Rc,
-    sync::Arc,
-    task::{Poll, Waker},
-    time::Duration,
-};
+use std::{rc::Rc, sync::Arc, time::Duration};
 use zksim_models::{
     Client,
     check::{self, Checker, Property},
@@ -119,13 +112,13 @@ pub(super) struct Producers {
     /// A queue whose counter has run out may refuse to take more.
     may_refuse: bool,
     items: Items,
-    listeners: RefCell<Vec<Waker>>,
+    puts: Signal,
 }
 
 impl Producers {
     pub fn new(case: &Case, outlasts_the_counter: bool) -> Rc<Self> {
         let may_refuse = !outlasts_the_counter && !case.run.cluster.presets.is_empty();
-        Rc::new(Self { load: case.load, may_refuse, items: Items::default(), listeners: RefCell::default() })
+        Rc::new(Self { load: case.load, may_refuse, items: Items::default(), puts: Signal::default() })
     }
 
     pub async fn produce<Q>(
@@ -144,32 +137,10 @@ impl Producers {
             let result = put(queue, priority, &item.payload()).await;
             let result = if self.may_refuse { Ok(result.unwrap_or(Outcome::Unknown)) } else { result };
             actor.note(Note::Put(item, weather.excuse("put", result)?.unwrap_or(Outcome::Unknown)));
-            self.listeners.take().into_iter().for_each(Waker::wake);
+            self.puts.raise();
         }
         Ok(())
     }
-
-    /// Waits, outside ZooKeeper, until a put returns or something else wakes the task.
-    async fn signal(&self) {
-        let mut has_waited = false;
-        poll_fn(|cx| {
-            if std::mem::replace(&mut has_waited, true) {
-                return Poll::Ready(());
-            }
-            self.listeners.borrow_mut().push(cx.waker().clone());
-            Poll::Pending
-        })
-        .await;
-    }
-}
-
-/// The value of `call`, unless the run settles first.
-pub(super) async fn unless_settled<T>(actor: &Actor, call: impl Future<Output = T>) -> Option<T> {
-    let settled = async {
-        actor.settled().await;
-        None
-    };
-    async { Some(call.await) }.or(settled).await
 }
 
 /// A time limit for a take, which may be zero.
@@ -191,7 +162,10 @@ async fn consume<Q: QueueRecipe>(
         impatient_takes -= u64::from(is_impatient);
         let tries = is_impatient && dares(actor, load, 3);
         if tries {
-            _ = actor.zk().timeout(load.think + Duration::from_secs(1), producers.signal()).await;
+            _ = actor
+                .zk()
+                .timeout(load.think + Duration::from_secs(1), producers.puts.raised(producers.puts.count() + 1))
+                .await;
         }
         let queue = queue.get().await?;
         let weather = Weather::before_call(actor);

@@ -112,7 +112,10 @@ impl<R: RegistryRecipe, F: AsyncFn(SimClient) -> Fallible<R>> Registrant<'_, F, 
     }
 
     async fn note_beliefs(&mut self, listed: Option<Item>) -> Fallible {
-        let records = self.registry.get().await?.records().await?;
+        let weather = Weather::before_call(self.actor);
+        let Some(records) = weather.excuse("listing the records", self.registry.get().await?.records().await)? else {
+            return Ok(());
+        };
         let items = records.iter().map(|record| item_in(record)).collect::<Fallible<_>>()?;
         let own = listed.map(View::Listed).into_iter().chain(self.former.drain(..).map(View::Unlisted));
         for view in own.chain([View::Items { root: REGISTRY_PATH.into(), items }]) {

@@ -2,8 +2,8 @@
 
 use super::{
     Fallible, QUEUE_PATH, Weather, dares,
-    family::{Family, Opened, item_in, reconnected},
-    queue::{Producers, short_wait, unless_settled},
+    family::{Family, Opened, item_in, reconnected, unless_settled},
+    queue::{Producers, short_wait},
     spend,
 };
 use crate::{Case, Load, Scenario};

@@ -11,7 +11,7 @@ use zksim::{
 };
 
 #[track_caller]
-fn assert_breaks(scenario: Scenario, property: Property, words: &str) {
+pub fn assert_breaks(scenario: Scenario, property: Property, words: &str) {
     let summary = Campaign::new(0, 3000).run(&scenario.without(Technique::OddStarts)).unwrap().summary;
     let failure = summary.failure.as_ref().unwrap_or_else(|| panic!("{summary}"));
     assert!(failure.property == property && failure.summary.contains(words), "{summary}");

@@ -4,4 +4,6 @@ mod checkers;
 #[cfg(feature = "cli")]
 mod command;
 mod compare;
+mod families;
 mod harness;
+mod recipes;

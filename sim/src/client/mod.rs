@@ -182,6 +182,8 @@ impl Clients {
             let change = if is_paused { ProcessChange::Paused } else { ProcessChange::Resumed };
             env.record(EventKind::Process { client, change });
             self.set_alarm(client, env);
+            // Tasks that were woken before the pause have yet to run, so the world is not at rest.
+            env.last_wake = env.now();
         }
     }
 
