@@ -188,13 +188,21 @@ impl World {
         }
     }
 
-    /// Whether nothing will happen but pings: all replicas agree, no session is waiting to expire, and no client
-    /// has a request or a timer pending.
+    /// Whether nothing will happen but pings: all replicas agree on the tree and the leader, no session is waiting to
+    /// expire, and no client has a request or a timer pending.
     pub(crate) fn is_at_rest(&self) -> bool {
         let length = self.servers[0].settled_length();
+        let leader = self.leader();
+        let agrees = |(id, server): (u8, &Server)| match server.role() {
+            Role::Following { leader: followed } => Some(followed) == leader,
+            _ => Some(ServerId(id)) == leader,
+        };
         length.is_some()
+            && (0..).zip(&self.servers).all(agrees)
             && self.servers.iter().all(|server| server.settled_length() == length)
             && self.clients.idle_sessions() == Some(self.servers[0].status().sessions)
             && self.env.net.is_quiet()
+            // A timeout that a fault has brought near can still strike until the pings have gone round.
+            && (!self.active.is_empty() || self.env.net.disturbed_until.is_none_or(|end| end + self.env.config.tick <= self.now()))
     }
 }

@@ -11,7 +11,7 @@ use futures_lite::future::try_zip;
 use std::{
     cell::{Cell, RefCell},
     collections::BTreeSet,
-    rc::Rc,
+    rc::{Rc, Weak},
     sync::Arc,
     time::Duration,
 };
@@ -129,7 +129,7 @@ where
     F: AsyncFn(SimClient, &'static str, String) -> Fallible<E> + Send + Sync + 'static,
 {
     fn cast(&self, case: &Case) -> Cast {
-        let (open, load, leader) = (self.0.clone(), case.load, Rc::new(Cell::new(None)));
+        let (open, load, terms) = (self.0.clone(), case.load, RefCell::default());
         let (has_had_its_rounds, ready) = (vec![Cell::new(false); case.run.clients], Signal::default());
         contest::<AsLock<E>>(case, 1, async move |contender| {
             let actor = &contender.actor;
@@ -153,8 +153,8 @@ where
             }
             // The last term would keep the others from their rounds.
             unless_settled(actor, ready.raised(actor.clients())).await;
-            let last = LastTerm { election: RefCell::new(None), leads: Cell::new(false), inspected: Signal::default() };
-            try_zip(last.inspect(actor, &leader), last.stand(&contender, &mut opened, &leader)).await.map(drop)
+            let last = LastTerm { election: RefCell::new(None), terms: &terms, inspected: Signal::default() };
+            try_zip(last.inspect(actor), last.stand(&contender, &mut opened)).await.map(drop)
         })
     }
 
@@ -171,83 +171,58 @@ where
     }
 }
 
-/// One client's part in the term that lasts until the run has settled.
-struct LastTerm<E> {
+/// The term that lasts until the run has settled, as one client takes part in it.
+struct LastTerm<'a, E> {
+    /// The terms of all clients that are under way, each with its leader.
+    terms: &'a RefCell<Vec<Weak<ClientId>>>,
     election: RefCell<Option<Rc<AsLock<E>>>>,
-    leads: Cell<bool>,
     inspected: Signal,
 }
 
-/// Marks a term. When it ends, the leader that was seen at rest is no longer the one to name.
-struct Leading<'a> {
-    leads: &'a Cell<bool>,
-    leader: &'a Cell<Option<ClientId>>,
-}
-
-impl<'a> Leading<'a> {
-    fn begin(leads: &'a Cell<bool>, leader: &'a Cell<Option<ClientId>>) -> Self {
-        leads.set(true);
-        Self { leads, leader }
-    }
-}
-
-impl Drop for Leading<'_> {
-    fn drop(&mut self) {
-        self.leads.set(false);
-        self.leader.set(None);
-    }
-}
-
-impl<E: ElectionRecipe> LastTerm<E> {
+impl<E: ElectionRecipe> LastTerm<'_, E> {
     async fn stand(
         &self,
         contender: &Contender,
         opened: &mut Opened<impl AsyncFn(SimClient) -> Fallible<Rc<AsLock<E>>>, Rc<AsLock<E>>>,
-        leader: &Cell<Option<ClientId>>,
     ) -> Fallible {
         while self.inspected.count() == 0 {
             let election = opened.get().await?.clone();
             self.election.replace(Some(election.clone()));
             let lead = async |_: &E::Term| {
-                let _term = Leading::begin(&self.leads, leader);
+                let term = Rc::new(contender.actor.id());
+                self.terms.borrow_mut().push(Rc::downgrade(&term));
                 self.inspected.raised(1).await;
                 Ok(())
             };
             let campaign = async { election.acquire().await.map(Some) };
-            let won = contender.turn(&*election, Access::Exclusive, campaign, lead).await?;
-            if !won {
+            if !contender.turn(&*election, Access::Exclusive, campaign, lead).await? {
                 reconnected(&contender.actor).await;
             }
         }
         Ok(())
     }
 
-    async fn inspect(&self, actor: &Actor, leader: &Cell<Option<ClientId>>) -> Fallible {
+    async fn inspect(&self, actor: &Actor) -> Fallible {
+        actor.settled().await;
         let me = actor.id();
-        actor.settled().await;
-        if self.leads.get() {
-            leader.set(Some(me));
-        }
-        actor.settled().await;
-        let (Some(at_rest), Some(election)) = (leader.get(), self.election.take()) else {
+        let term = self.terms.borrow().iter().find_map(|term| Some((term.clone(), *term.upgrade()?)));
+        let (Some((term, leader)), Some(election)) = (term, self.election.take()) else {
             actor.fail(Property::Progress, "all is healed and at rest, and everyone stands, yet nobody leads");
             return Ok(());
         };
         // A write can still end a connection, and a term with it, if a stale handshake has moved the session.
         let weather = Weather::before_call(actor);
         let named = weather.excuse("asking who leads", election.0.leader().await.transpose())?.flatten();
-        if let Some(named) = named.filter(|named| leader.get().is_some() && *named != Some(name(at_rest))) {
+        if let Some(named) = named.filter(|named| term.strong_count() > 0 && *named != Some(name(leader))) {
             let named = named.unwrap_or("nobody".into());
             actor.fail(
                 Property::Convergence,
-                format!("all is at rest, yet {me} says that {named} leads, and {at_rest} does"),
+                format!("all is at rest, yet {me} says that {named} leads, and {leader} does"),
             );
         }
-        let everyone = (0..actor.clients() as u32).map(|client| name(ClientId(client))).collect();
-        let is_wrong = |names: &Vec<String>| names.iter().cloned().collect::<BTreeSet<_>>() != everyone;
-        if let Some(names) =
-            weather.excuse("listing the members", election.0.members().await.transpose())?.flatten().filter(is_wrong)
-        {
+        let everyone: BTreeSet<_> = (0..actor.clients() as u32).map(|client| name(ClientId(client))).collect();
+        let members = weather.excuse("listing the members", election.0.members().await.transpose())?.flatten();
+        if let Some(names) = members.filter(|names| BTreeSet::from_iter(names.clone()) != everyone) {
             actor
                 .fail(Property::Convergence, format!("all is at rest and everyone is alive, yet {me} lists {names:?}"));
         }

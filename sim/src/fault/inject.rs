@@ -147,6 +147,7 @@ impl World {
         env.reply_traps.retain(|trap| trap.fault != id);
         env.net.troubles.retain(|trouble| trouble.fault != id);
         env.net.retry_stalled();
+        env.net.disturbed_until = env.net.disturbed_until.max(Some(env.now()));
         match undo {
             Undo::Nothing => {}
             Undo::StartServers(servers) => {

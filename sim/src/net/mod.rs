@@ -74,6 +74,8 @@ pub(crate) struct Network {
     pub troubles: Vec<Trouble>,
     /// Troubles that have made their first difference since the world last looked.
     pub fired: Vec<FaultId>,
+    /// When the last fault was lifted, or the last message that one delayed arrives.
+    pub disturbed_until: Option<Time>,
     links: SlotMap<LinkId, Link>,
     stalled: Vec<Port>,
     rng: Rng,
@@ -90,6 +92,7 @@ impl Network {
             agenda: Agenda::new(),
             troubles: Vec::new(),
             fired: Vec::new(),
+            disturbed_until: None,
             links: SlotMap::with_capacity_and_key(16),
             stalled: Vec::new(),
             rng,
@@ -138,6 +141,7 @@ impl Network {
         }
         for trouble in &mut self.troubles {
             arrives = arrives + trouble.delay(sender, end.node, &mut self.fired);
+            self.disturbed_until = self.disturbed_until.max(Some(arrives));
         }
         if end.inbox.is_empty() && !end.scheduled {
             end.scheduled = true;
