@@ -3,6 +3,10 @@
 use crate::output;
 use anyhow::{Context, Result};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use signal_hook::{
+    consts::{SIGINT, SIGTERM},
+    flag,
+};
 use std::{
     sync::{
         Arc,
@@ -10,7 +14,7 @@ use std::{
         mpsc::{self, RecvTimeoutError},
     },
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 use zksim::Campaign;
 
@@ -18,22 +22,24 @@ const REDRAW: Duration = Duration::from_millis(100);
 const BAR_STEPS: f64 = 1e6;
 /// `timeout` and others send one signal twice, which must not count as a second Ctrl-C.
 const SAME_SIGNAL: Duration = Duration::from_millis(500);
-/// What shells report for a process that Ctrl-C has killed.
-const INTERRUPTED: i32 = 130;
 
-/// A flag that Ctrl-C, SIGTERM and SIGHUP set. A second one ends the process.
+/// A flag that Ctrl-C and SIGTERM set. A second one ends the process. SIGHUP is left alone, so that `nohup` works.
 pub fn stop_on_interrupt() -> Result<Arc<AtomicBool>> {
-    let stop = Arc::<AtomicBool>::default();
-    let (flag, mut first) = (stop.clone(), None);
-    let handler = move || {
-        if first.get_or_insert_with(Instant::now).elapsed() > SAME_SIGNAL {
-            std::process::exit(INTERRUPTED);
+    let (stop, has_warned) = <(Arc<AtomicBool>, Arc<AtomicBool>)>::default();
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_default(signal, has_warned.clone())
+            .and_then(|_| flag::register(signal, stop.clone()))
+            .context("cannot catch Ctrl-C")?;
+    }
+    let stopping = stop.clone();
+    thread::spawn(move || {
+        while !stopping.load(Relaxed) {
+            thread::sleep(REDRAW);
         }
-        if !flag.swap(true, Relaxed) {
-            output::note("\nInterrupted: finishing the runs in progress. Interrupt again to quit at once.");
-        }
-    };
-    ctrlc::set_handler(handler).context("cannot catch Ctrl-C")?;
+        thread::sleep(SAME_SIGNAL);
+        has_warned.store(true, Relaxed);
+        output::note("\nFinishing the runs in progress. Interrupt again to quit at once.");
+    });
     Ok(stop)
 }
 

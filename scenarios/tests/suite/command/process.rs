@@ -33,6 +33,13 @@ fn an_interrupt_reports_what_ran_and_keeps_the_failures() {
 }
 
 #[test]
+fn a_campaign_under_nohup_outlasts_a_hangup() {
+    let script = "mkfifo report; nohup zksim run lock/fair lock/herd --seeds 300 > report &
+        { read -r first; kill -HUP $!; cat; } < report; wait $!";
+    assert!(Desk::new().shell(script).exits(0).stdout.contains("lock/herd: pass, 300 runs"));
+}
+
+#[test]
 fn a_closed_pipe_is_a_message() {
     for arguments in ["list", "show lock/fair", "run lock/fair --seeds 1 --json", "completions bash"] {
         let (reader, mut writer) = std::io::pipe().unwrap();

@@ -4,7 +4,8 @@
 
 use super::{Desk, in_crate};
 use serde_json::{Value, json};
-use std::fs;
+use std::{fs, time::Duration};
+use zksim::{Action, ClientPick, Fault, Moment, SavedFailure, sim::Direction};
 
 fn desk_with_samples() -> Desk {
     let desk = Desk::new();
@@ -22,8 +23,12 @@ fn a_version_1_scenario_file_runs() {
 
 #[test]
 fn a_version_1_failure_replays() {
-    let result = desk_with_samples().zksim("replay failure-v1.json --json").exits(1).json();
-    assert_eq!(result["failure"]["property"], "fairness");
+    let desk = desk_with_samples();
+    let cut_off = Action::CutOff { client: ClientPick::Number(1), direction: Direction::Inbound };
+    let plan = SavedFailure::load(&desk.path("failure-v1.json")).unwrap().case.run.faults;
+    assert_eq!(plan, [Fault::on(Moment::CreateSent, 1, cut_off, Duration::from_millis(5957))]);
+    // Its trace may diverge as the simulator and the recipe change, but its plan must still be carried out.
+    assert_eq!(desk.zksim("replay failure-v1.json --json").json()["faults_fired"], json!({"cut-off": 1}));
 }
 
 #[test]
@@ -60,5 +65,5 @@ fn a_damaged_failure_is_refused_with_the_cause() {
         ran.refuses(cause);
     }
     desk.write("windows.json", format!("\u{feff}{}", text.replace('\n', "\r\n")));
-    desk.zksim("replay windows.json").exits(1);
+    assert_eq!(desk.zksim("replay windows.json").stdout, desk.zksim("replay failure-v1.json").stdout);
 }
