@@ -1,11 +1,11 @@
 //! The file that a finished shard leaves.
 
 use super::Shard;
-use crate::{Error, Findings, SavedFailure, Scenario, Seeds, files, logging::quietly};
+use crate::{Campaign, Error, Findings, SavedFailure, Scenario, Seeds, files, logging::quietly};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use zksim_reports::{Summary, TraceHash};
-use zksim_sim::{Engine, Recording};
+use zksim_sim::Engine;
 
 /// The version of the format that this release writes.
 const VERSION: u32 = 1;
@@ -45,7 +45,7 @@ impl ShardFile {
 
     /// Adds what the shard's seeds found in one scenario.
     pub fn add(&mut self, scenario: &Scenario, findings: Findings) -> Result<(), Error> {
-        let probe = quietly(|| scenario.replay(&scenario.case(self.seeds.first), Recording::Checks))?;
+        let probe = quietly(|| Campaign::new(self.seeds.first, 1).run(scenario))?;
         let (Findings { summary, saved }, probe) = (findings, probe.summary.trace_hash);
         self.parts.push(Part { engine: scenario.engine, settings: scenario.to_toml(), probe, summary, saved });
         Ok(())

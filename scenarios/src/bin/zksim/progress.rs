@@ -45,7 +45,7 @@ pub fn stop_on_interrupt() -> Result<Arc<AtomicBool>> {
 
 /// Does `work`, and meanwhile shows how far `campaign` is if standard error is a terminal.
 pub fn with_bar<T>(name: &str, campaign: &Campaign, work: impl FnOnce() -> T) -> T {
-    let style = ProgressStyle::with_template("{prefix:.40} {wide_bar} {msg}, {eta} left");
+    let style = ProgressStyle::with_template("{prefix} {wide_bar} {msg}, {eta} left");
     let bar = ProgressBar::new(BAR_STEPS as u64).with_style(style.expect("the template is valid"));
     let bar = bar.with_prefix(name.to_owned());
     thread::scope(|scope| {

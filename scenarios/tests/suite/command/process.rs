@@ -91,7 +91,7 @@ fn a_terminal_gets_a_bar_and_colour_unless_it_asks_for_none() {
         Desk::new().shell(&script).exits(0).stdout
     };
     let campaign = on_terminal("zksim run lock/fair --time 1s");
-    assert!(campaign.contains("/s, ") && campaign.contains(" left"), "{campaign}");
+    assert!(campaign.contains("/s, ") && campaign.contains(" left") && !campaign.contains("\x1b[0m"), "{campaign}");
     assert!(on_terminal("zksim --help").contains('\x1b'));
     assert!(!on_terminal("NO_COLOR=1 zksim --help").contains('\x1b'));
 }
