@@ -72,6 +72,10 @@ pub struct Preset {
     /// Its data version.
     #[serde(default)]
     pub version: i32,
+    /// Makes no node. Instead the first sequential node to be created within `path` gets the number `sequence`,
+    /// as if that many siblings had come and gone. This suits a recipe whose layout is not known.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub on_first_use: bool,
 }
 
 /// A setting that cannot be.

@@ -27,7 +27,7 @@ fn alone() -> RunConfig {
 }
 
 fn with_node(mut config: RunConfig, path: &str, sequence: i32, version: i32) -> RunConfig {
-    config.cluster.presets.push(Preset { path: path.into(), data: String::new(), sequence, version });
+    config.cluster.presets.push(Preset { path: path.into(), sequence, version, ..Preset::default() });
     config
 }
 

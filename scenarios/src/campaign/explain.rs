@@ -74,11 +74,9 @@ pub(super) fn bare(case: &Case, property: Property, summary: &str) -> Failure {
 pub(super) fn tell(case: &Case, trial: &Trial) -> Option<Failure> {
     let Verdict::Fail(violation) = &trial.verdict else { return None };
     let mut failure = bare(case, violation.property.clone(), &violation.summary);
-    if let Some(preset) = case.run.cluster.presets.iter().find(|preset| preset.sequence > i32::MAX / 2) {
-        failure.remarks.push(format!(
-            "{} starts with its counters near the 32-bit limit. To leave that out, turn off the odd-starts technique.",
-            preset.path
-        ));
+    if case.run.cluster.presets.iter().any(|preset| preset.sequence > i32::MAX / 2) {
+        let remark = "A counter starts near its 32-bit limit. To leave that out, turn off the odd-starts technique.";
+        failure.remarks.push(remark.into());
     }
     failure.story = story(&trial.history, violation, MAX_STORY_LINES - failure.remarks.len());
     Some(failure)

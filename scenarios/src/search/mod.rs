@@ -77,7 +77,7 @@ pub(crate) fn draw_case(scenario: &Scenario, seed: u64) -> Case {
     let mut dice = Dice { rng: Stream::Faults.of(seed), techniques: &definition.techniques, varies };
     let mut cluster = dice.cluster(&definition.cluster);
     if definition.cluster.presets.is_none() && dice.uses(Technique::OddStarts) && dice.one_in(12) {
-        cluster.presets = dice.odd_start(&scenario.workload.counted_nodes());
+        cluster.presets.extend(scenario.workload.odd_start().map(|start| dice.odd_start(start)));
     }
     let usual = scenario.workload.usual_clients();
     let drawn = dice.rng.random_range(usual.clone());

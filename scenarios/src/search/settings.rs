@@ -1,7 +1,7 @@
 //! Draws the ensemble and the load.
 
 use super::{Dice, Technique};
-use crate::{ClusterChoices, Load, LoadChoices};
+use crate::{ClusterChoices, Load, LoadChoices, workload::OddStart};
 use rand::RngExt;
 use std::time::Duration;
 use zksim_sim::{ClusterConfig, Preset};
@@ -59,18 +59,14 @@ impl Dice<'_> {
         }
     }
 
-    /// Starts `paths` with their counters a few steps short of the limit.
-    pub(super) fn odd_start(&mut self, paths: &[String]) -> Vec<Preset> {
-        let mut near_limit = || i32::MAX - self.rng.random_range(0..4);
-        paths
-            .iter()
-            .map(|path| Preset {
-                path: path.clone(),
-                data: String::new(),
-                sequence: near_limit(),
-                version: near_limit(),
-            })
-            .collect()
+    /// Starts a counter a few steps short of its limit.
+    pub(super) fn odd_start(&mut self, start: OddStart) -> Preset {
+        let near_limit = i32::MAX - self.rng.random_range(0..4);
+        let preset = Preset { sequence: near_limit, ..Preset::default() };
+        match start {
+            OddStart::Sequence => Preset { path: "/".into(), on_first_use: true, ..preset },
+            OddStart::OldNode(path) => Preset { path: path.into(), version: near_limit, ..preset },
+        }
     }
 
     pub(super) fn load(&mut self, fixed: &LoadChoices, cluster: &ClusterConfig) -> Load {

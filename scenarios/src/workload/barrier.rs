@@ -1,7 +1,7 @@
 //! Members that go through a barrier round after round.
 
 use super::{
-    Fallible, Weather, dares, dawdle,
+    Fallible, OddStart, Weather, dares, dawdle,
     family::{Family, Opened, reconnected},
     impatience,
 };
@@ -71,7 +71,7 @@ impl Scenario {
         };
         let checkers =
             || -> Vec<Box<dyn check::Checker>> { vec![Box::new(check::Barrier), Box::new(check::NoOrphans)] };
-        Self::new(Family { cast, checkers, clients: 2..=6, path: BARRIER_PATH })
+        Self::new(Family { cast, checkers, clients: 2..=6, odd_start: OddStart::Sequence })
     }
 }
 

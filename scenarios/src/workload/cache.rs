@@ -1,7 +1,7 @@
 //! Writers that churn a small tree, and readers that keep a copy of it.
 
 use super::{
-    Fallible, dawdle,
+    Fallible, OddStart, dawdle,
     family::{Family, Items, Opened},
     live_session,
 };
@@ -54,7 +54,7 @@ impl Scenario {
                 Ok(())
             })
         };
-        Self::new(Family { cast, checkers: view_checkers, clients: 2..=4, path: CACHE_PATH })
+        Self::new(Family { cast, checkers: view_checkers, clients: 2..=4, odd_start: OddStart::Sequence })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Publishers that set and delete a few settings, and subscribers that follow them.
 
 use super::{
-    Fallible, Weather,
+    Fallible, OddStart, Weather,
     cache::view_checkers,
     dares, dawdle,
     family::{Family, Items, Opened, item_in, reconnected},
@@ -79,7 +79,7 @@ impl Scenario {
             })
         };
         let checkers = || view_checkers().into_iter().chain([Box::new(check::WriteOnce) as _]).collect();
-        Self::new(Family { cast, checkers, clients: 2..=5, path: CONFIG_PATH })
+        Self::new(Family { cast, checkers, clients: 2..=5, odd_start: OddStart::Sequence })
     }
 }
 

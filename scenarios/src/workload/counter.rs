@@ -1,7 +1,7 @@
 //! Clients that increment one counter.
 
 use super::{
-    Fallible, Weather, dares, dawdle,
+    Fallible, OddStart, Weather, dares, dawdle,
     family::{Family, Opened, reconnected},
 };
 use crate::{Case, Scenario};
@@ -52,7 +52,7 @@ impl Scenario {
             })
         };
         let checkers = || -> Vec<Box<dyn check::Checker>> { vec![Box::new(check::NoOrphans)] };
-        Self::new(Family { cast, checkers, clients: 1..=4, path: COUNTER_PATH })
+        Self::new(Family { cast, checkers, clients: 1..=4, odd_start: OddStart::OldNode(COUNTER_PATH) })
     }
 }
 

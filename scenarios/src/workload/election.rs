@@ -1,7 +1,7 @@
 //! Candidates that lead for a while, resign and stand again. In the end all stand, and must agree on who leads.
 
 use super::{
-    Fallible, LOCK_PATH, LockRecipe, Weather, Workload, dares,
+    Fallible, LOCK_PATH, LockRecipe, OddStart, Weather, Workload, dares,
     family::{Opened, Signal, reconnected, unless_settled},
     lock::{self, Contender, contest},
     spend,
@@ -166,8 +166,8 @@ where
         vec![Property::MutualExclusion, Property::Fencing, Property::NoOrphans]
     }
 
-    fn counted_nodes(&self) -> Vec<String> {
-        vec![LOCK_PATH.into()]
+    fn odd_start(&self) -> Option<OddStart> {
+        Some(OddStart::Sequence)
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the families' workloads share.
 
-use super::{Fallible, Weather, Workload, live_session};
+use super::{Fallible, OddStart, Weather, Workload, live_session};
 use crate::{Case, Demands};
 use futures_lite::{FutureExt, future::poll_fn};
 use std::{
@@ -20,8 +20,7 @@ pub(super) struct Family<F> {
     pub cast: F,
     pub checkers: fn() -> Vec<Box<dyn Checker>>,
     pub clients: RangeInclusive<usize>,
-    /// The node that a run may start with its counters near their limit.
-    pub path: &'static str,
+    pub odd_start: OddStart,
 }
 
 impl<F: Fn(&Case) -> Cast + Send + Sync + 'static> Workload for Family<F> {
@@ -45,8 +44,8 @@ impl<F: Fn(&Case) -> Cast + Send + Sync + 'static> Workload for Family<F> {
         self.clients.clone()
     }
 
-    fn counted_nodes(&self) -> Vec<String> {
-        vec![self.path.into()]
+    fn odd_start(&self) -> Option<OddStart> {
+        Some(self.odd_start)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Clients that take a lock, work under it, and let it go.
 
 use super::{
-    Fallible, LockRecipe, Weather, Workload, dares,
+    Fallible, LockRecipe, OddStart, Weather, Workload, dares,
     family::{Items, Opened},
     impatience, operator, spend,
 };
@@ -15,7 +15,7 @@ use zksim_models::{
 };
 use zksim_sim::{Actor, Cast, SimClient};
 
-/// The path that a lock under test is given. It does not exist at first, unless the run starts oddly.
+/// The path that a lock under test is given. It does not exist at first.
 pub const LOCK_PATH: &str = "/lock";
 /// The node that holders write to through [`LockRecipe::write`].
 const GUARDED_PATH: &str = "/guarded";
@@ -92,8 +92,8 @@ impl<L: LockRecipe, F: AsyncFn(SimClient, &Load) -> Fallible<L> + Send + Sync + 
         self.permits + 1..=self.permits + 4
     }
 
-    fn counted_nodes(&self) -> Vec<String> {
-        vec![LOCK_PATH.into()]
+    fn odd_start(&self) -> Option<OddStart> {
+        Some(OddStart::Sequence)
     }
 }
 

@@ -61,10 +61,19 @@ pub trait Workload: Send + Sync + 'static {
         2..=5
     }
 
-    /// The nodes whose sequence and version counters a run may start near their limit.
-    fn counted_nodes(&self) -> Vec<String> {
-        Vec::new()
+    /// How some of its runs may start with a counter near its 32-bit limit.
+    fn odd_start(&self) -> Option<OddStart> {
+        None
     }
+}
+
+/// A starting state that only a long life leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OddStart {
+    /// The first sequential node, wherever it is made, gets a number near the limit.
+    Sequence,
+    /// This node exists with no data, and its version and its children's sequence are near the limit.
+    OldNode(&'static str),
 }
 
 /// Waits for `time`, or for a random part of it if the load is varied.

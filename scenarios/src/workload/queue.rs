@@ -1,7 +1,7 @@
 //! Clients that put items into a queue and take them out.
 
 use super::{
-    Fallible, Weather, Workload, dares,
+    Fallible, OddStart, Weather, Workload, dares,
     family::{Items, Opened, Signal, item_in, reconnected, unless_settled},
     spend,
 };
@@ -14,7 +14,7 @@ use zksim_models::{
 };
 use zksim_sim::{Actor, Cast, SimClient};
 
-/// The path that a queue under test is given. It does not exist at first, unless the run starts oddly.
+/// The path that a queue under test is given. It does not exist at first.
 pub const QUEUE_PATH: &str = "/queue";
 
 /// A queue, as its workload uses it. The first two methods are enough.
@@ -101,8 +101,8 @@ impl<Q: QueueRecipe, F: AsyncFn(SimClient) -> Fallible<Q> + Send + Sync + 'stati
         2
     }
 
-    fn counted_nodes(&self) -> Vec<String> {
-        vec![QUEUE_PATH.into()]
+    fn odd_start(&self) -> Option<OddStart> {
+        Some(OddStart::Sequence)
     }
 }
 

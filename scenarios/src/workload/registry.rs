@@ -1,7 +1,7 @@
 //! Clients that register, update and unregister a record, while each follows the list of all.
 
 use super::{
-    Fallible, Weather,
+    Fallible, OddStart, Weather,
     cache::view_checkers,
     dares, dawdle,
     family::{Family, Items, Opened, item_in, reconnected},
@@ -66,7 +66,7 @@ impl Scenario {
                 registrant.list(None).await
             })
         };
-        Self::new(Family { cast, checkers: view_checkers, clients: 1..=4, path: REGISTRY_PATH })
+        Self::new(Family { cast, checkers: view_checkers, clients: 1..=4, odd_start: OddStart::Sequence })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Producers, and consumers that claim tasks and then acknowledge them or give them back.
 
 use super::{
-    Fallible, QUEUE_PATH, Weather, dares,
+    Fallible, OddStart, QUEUE_PATH, Weather, dares,
     family::{Family, Opened, item_in, reconnected, unless_settled},
     queue::{Producers, short_wait},
     spend,
@@ -67,7 +67,7 @@ impl Scenario {
             })
         };
         let checkers = || -> Vec<Box<dyn check::Checker>> { vec![Box::new(check::Tasks), Box::new(check::NoOrphans)] };
-        Self::new(Family { cast, checkers, clients: 2..=5, path: QUEUE_PATH })
+        Self::new(Family { cast, checkers, clients: 2..=5, odd_start: OddStart::Sequence })
     }
 }
 

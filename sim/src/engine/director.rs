@@ -307,7 +307,7 @@ impl Director {
         let mut history = History::default();
         history.servers = world.servers.len();
         history.clients = world.clients.processes.len();
-        let presets = world.env.config.presets.iter();
+        let presets = world.env.config.presets.iter().filter(|preset| !preset.on_first_use);
         history.initial = presets.map(|preset| (preset.path.as_str().into(), preset.data.as_bytes().into())).collect();
         history.events = std::mem::take(&mut world.env.recorder.events);
         history.ending = self.ending.replace(Ending::Broken).unwrap_or(Ending::Broken);

@@ -13,6 +13,7 @@ use std::{collections::BTreeSet, hash::BuildHasher};
 use zksim_models::{
     Acl, Acls, CreateMode, Data, Map, NodePath, Permissions, SessionId, Set, Stat, Zxid,
     history::{Change, Txn},
+    sequence_number,
 };
 
 /// The nodes that every tree starts with, and that nobody may delete.
@@ -89,12 +90,14 @@ pub(crate) struct Tree {
     /// Container and TTL nodes.
     reapable: Set<NodePath>,
     salt: u64,
+    /// The presets that wait for their first use: where, and the number to skip to, or 0 once used.
+    skips: Vec<(NodePath, i32)>,
 }
 
 impl Tree {
     pub fn new(presets: &[Preset], salt: u64) -> Self {
         let nodes = Map::with_capacity_and_hasher(14, FxBuildHasher);
-        let mut tree = Self { nodes, ephemerals: Map::default(), reapable: Set::default(), salt };
+        let mut tree = Self { nodes, ephemerals: Map::default(), reapable: Set::default(), salt, skips: Vec::new() };
         tree.nodes.insert("/".into(), Node::default());
         for path in RESERVED {
             tree.plant(path.into());
@@ -102,6 +105,10 @@ impl Tree {
         let config = &mut tree.nodes["/zookeeper/config"];
         (config.acls, config.aversion) = (vec![Acl::anyone(Permissions::READ)].into(), -1);
         for preset in presets {
+            if preset.on_first_use {
+                tree.skips.push((preset.path.as_str().into(), preset.sequence));
+                continue;
+            }
             let node = tree.plant(preset.path.as_str().into());
             node.data = preset.data.as_bytes().into();
             (node.children_created, node.version) = (preset.sequence, preset.version);
@@ -155,6 +162,13 @@ impl Tree {
         let entry = self.child_entry(path);
         let parent = &mut self.nodes[path.parent()];
         parent.children.insert(entry);
+        for (within, pending) in self.skips.iter_mut().filter(|_| mode.is_sequential()) {
+            if path.is_within(within) {
+                // Only the name says whether the leader skipped, since it decided before earlier creates were applied.
+                let number = sequence_number(path).and_then(|number| i32::try_from(number).ok());
+                (parent.children_created, *pending) = (parent.children_created.max(number.unwrap_or(0)), 0);
+            }
+        }
         // ZooKeeper updates both only when the count rises, so at the limit both stick.
         if let Some(count) = parent.children_created.checked_add(1) {
             (parent.children_created, parent.pzxid) = (count, txn.zxid);

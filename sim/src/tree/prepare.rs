@@ -151,6 +151,11 @@ impl Draft<'_> {
         let acls = who.resolve(acls)?;
         let mut parent = self.find(path.parent())?;
         who.require(Permissions::CREATE, &parent.acls)?;
+        for (within, number) in &self.tree.skips {
+            if mode.is_sequential() && path.is_within(within) && (0..*number).contains(&parent.children_created) {
+                parent.children_created = *number;
+            }
+        }
         let path = if mode.is_sequential() { path.numbered(parent.children_created) } else { path.clone() };
         check_path(&path)?;
         require(self.find(&path).is_err(), Error::NodeExists)?;
