@@ -1,11 +1,14 @@
 use super::{gate::Gate, in_time};
 use crate::{
-    Error, Result,
+    Error, MAX_PAYLOAD_BYTES, Result,
     parts::{Ephemeral, Tag, check_ops, checked_child, checked_path, children, until_changed},
 };
 use futures_lite::FutureExt;
 use std::time::Duration;
 use zksim_models::{Client, CreateMode, NodePath, Op};
+
+/// More than a round's number and the framing add to an arrival's path, in the transaction that checks all of them.
+const CHECK_OVERHEAD_BYTES: usize = 64;
 
 /// A barrier that opens when enough members wait at it.
 ///
@@ -35,12 +38,18 @@ pub struct Barrier<C> {
 
 impl<C: Client> Barrier<C> {
     /// The barrier at `path` for `parties` members, of whom this one is called `member`.
+    ///
+    /// One transaction names every member, which with short names allows some 10,000 of them.
     pub fn new(client: &C, path: &str, parties: usize, member: &str) -> Result<Self> {
         if parties == 0 {
             return Err(Error::InvalidArgument("a barrier needs at least one party"));
         }
         let path = checked_path(path)?;
-        checked_child(&path, member)?;
+        let arrival = checked_child(&path, member)?;
+        let size = parties.saturating_mul(arrival.len() + CHECK_OVERHEAD_BYTES);
+        if size > MAX_PAYLOAD_BYTES {
+            return Err(Error::TooLarge { what: "transaction that opens the barrier", size, limit: MAX_PAYLOAD_BYTES });
+        }
         Ok(Self { client: client.clone(), path, parties, member: member.into() })
     }
 

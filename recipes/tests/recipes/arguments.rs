@@ -78,6 +78,7 @@ fn the_largest_payload_fits_and_a_larger_one_is_refused() {
             error(queue.put(huge).await),
             error(SegmentedQueue::new(zk, "/a")?.put(huge).await),
             error(Election::new(zk, "/a", huge)),
+            error(Barrier::new(zk, "/a", 20_000, "me")),
             error(Config::new(zk, "/a")?.set("key", huge).await),
             error(Group::new(zk, "/a")?.join("me", huge).await),
             error(guard.multi([Op::set_data("/a", huge, None), Op::set_data("/b", huge, None)]).await),

@@ -129,3 +129,53 @@ fn a_cache_stops_when_its_user_closes_the_session() {
         Ok(())
     });
 }
+
+#[test]
+fn an_observer_hears_of_each_new_leader() {
+    pass(&alone(), async |actor| {
+        let candidate = |name| Election::new(actor.zk(), "/election", name);
+        let (observer, first, second) = (candidate(b"")?, candidate(b"first")?, candidate(b"second")?);
+        let mut change = Box::pin(observer.leader_changed(None));
+        stays_pending(&actor, &mut change).await;
+        let term = first.campaign().await?;
+        assert_eq!(change.await?.unwrap(), b"first");
+        let (mut change, mut next) = (Box::pin(observer.leader_changed(Some(b"first"))), Box::pin(second.campaign()));
+        stays_pending(&actor, &mut next).await;
+        stays_pending(&actor, &mut change).await;
+        term.resign().await?;
+        assert_eq!(try_zip(change, next).await?.0.unwrap(), b"second");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_member_restores_its_node_after_an_outsider_changes_it() {
+    pass(&alone(), async |actor| {
+        let (zk, group) = (actor.zk(), Group::new(actor.zk(), "/group")?);
+        let _membership = group.join("me", b"mine").await?;
+        for meddling in [Op::delete("/group/me", None), Op::set_data("/group/me", b"theirs", None)] {
+            zk.multi(vec![meddling]).await?;
+            actor.sleep(WHILE).await;
+            assert_eq!(group.members().await?["me"], b"mine");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn children_made_during_a_disconnect_are_seen_past_the_counters_limit() {
+    pass(&with_node(alone(), "/queue", i32::MAX, 0), async |actor| {
+        let (away, producer) = (actor.cluster().connect().await, FifoQueue::new(actor.zk(), "/queue")?);
+        let (cache, mut consumer) = (TreeCache::start(&away, "/queue").await?, FifoQueue::new(&away, "/queue")?);
+        let mut take = Box::pin(consumer.take());
+        stays_pending(&actor, &mut take).await;
+        let cut = actor.cluster().cut_off(&away);
+        actor.cluster().reset(&away);
+        producer.put(b"item").await?;
+        cut.lift();
+        actor.settled().await;
+        assert!(cache.nodes().iter().any(|node| *node.data == *b"item"));
+        assert_eq!(take.await?, b"item");
+        Ok(())
+    });
+}
