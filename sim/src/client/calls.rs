@@ -27,6 +27,7 @@ struct Unanswered {
     xid: Xid,
     call: CallId,
     is_write: bool,
+    shape: wire::ReplyShape,
     watch: Option<(WatcherId, NodePath, Interest)>,
 }
 
@@ -91,7 +92,8 @@ impl Calls {
         }
         let watch = Interest::of(request).map(|(path, interest)| (watches.expect(path), path.clone(), interest));
         let watcher = watch.as_ref().map(|(id, ..)| *id);
-        self.unanswered.push_back(Unanswered { xid, call, is_write: request.is_write(), watch });
+        let shape = wire::ReplyShape::of(request);
+        self.unanswered.push_back(Unanswered { xid, call, is_write: request.is_write(), shape, watch });
         (xid, call, watcher)
     }
 
@@ -109,8 +111,8 @@ impl Calls {
         let is_write = head.as_ref().is_some_and(|head| head.is_write);
         let recorder = &mut env.recorder;
         recorder.uphold(env.net.now, self.monitor.reply(xid, head.as_ref().map(|head| head.xid), zxid, is_write));
-        recorder.traffic.reply_bytes += wire::reply_size(&result) as u64;
         let Some(head) = head else { return };
+        recorder.traffic.reply_bytes += wire::reply_size(&result, &head.shape) as u64;
         if recorder.awaited != 0 {
             let moment = match (is_write, &head.watch) {
                 (true, _) => Moment::WriteAnswered,

@@ -2,8 +2,9 @@
 
 use super::jute::{Count, PREFIX_BYTES, Sink, frame};
 use super::opcode::{EVENTS, OpCode};
+use ecow::EcoBytes;
 use std::cmp::Ordering;
-use zksim_models::{Error, MultiError, NodePath, Response, Result, WatchedEvent, Xid, Zxid};
+use zksim_models::{Error, MultiError, NodePath, Request, Response, Result, WatchedEvent, Xid, Zxid};
 
 pub(super) const OK: i32 = 0;
 const SYNC_CONNECTED: i32 = 3;
@@ -19,7 +20,21 @@ pub(super) enum Shape {
     CreateWithoutStat,
     Sync(NodePath),
     AddWatch,
-    Multi(Vec<OpCode>),
+    /// The opcodes. A short list needs no allocation.
+    Multi(EcoBytes),
+}
+
+impl ReplyShape {
+    /// The shape of the reply to `request` as [`encode_request`](super::encode_request) sends it.
+    #[inline]
+    pub fn of(request: &Request) -> Self {
+        Self(match request {
+            Request::Multi(ops) => Shape::Multi(ops.iter().map(|op| OpCode::of_op(op) as u8).collect()),
+            Request::Sync { path } => Shape::Sync(path.clone()),
+            Request::AddWatch { .. } => Shape::AddWatch,
+            _ => Shape::Plain,
+        })
+    }
 }
 
 /// Appends the reply to the request that gave `shape`.
@@ -32,13 +47,10 @@ pub fn encode_event(out: &mut Vec<u8>, event: &WatchedEvent) {
     frame(out, |out| put_event(out, event));
 }
 
-/// The size of a reply's frame with its length prefix. A create counts as create2.
-///
-/// What only the request can tell is left out: the path that sync echoes, the zero that addWatch returns, and in a
-/// multi the items after a refused one and the `Stat` of a container or TTL node.
+/// The size of a reply's frame with its length prefix.
 #[inline]
-pub fn reply_size(result: &Result<Response>) -> usize {
-    put_reply(Count(PREFIX_BYTES).int(Xid::default().0).long(Zxid::default().0), result, &Shape::Plain).0
+pub fn reply_size(result: &Result<Response>, shape: &ReplyShape) -> usize {
+    put_reply(Count(PREFIX_BYTES).int(Xid::default().0).long(Zxid::default().0), result, &shape.0).0
 }
 
 /// The size of a watch event's frame with its length prefix.
@@ -83,17 +95,18 @@ fn put_response<'a, S: Sink>(out: &'a mut S, response: &Response, shape: &Shape)
     }
 }
 
-fn put_multi<'a, S: Sink>(out: &'a mut S, outcome: &Result<Vec<Response>, MultiError>, asked: &[OpCode]) -> &'a mut S {
+fn put_multi<'a, S: Sink>(out: &'a mut S, outcome: &Result<Vec<Response>, MultiError>, asked: &[u8]) -> &'a mut S {
     match outcome {
         Ok(responses) => {
             for (index, response) in responses.iter().enumerate() {
-                let (opcode, shape) = match (asked.get(index), response) {
-                    (Some(OpCode::CreateContainer | OpCode::CreateTtl), _) => (OpCode::Create2, Shape::Plain),
-                    (Some(OpCode::Check), _) => (OpCode::Check, Shape::Plain),
-                    (_, Response::Created(..)) => (OpCode::Create, Shape::CreateWithoutStat),
-                    (_, Response::Stat(_)) => (OpCode::SetData, Shape::Plain),
-                    _ => (OpCode::Delete, Shape::Plain),
-                };
+                let (opcode, shape) =
+                    match (asked.get(index).and_then(|code| OpCode::from_repr((*code).into())), response) {
+                        (Some(OpCode::CreateContainer | OpCode::CreateTtl), _) => (OpCode::Create2, Shape::Plain),
+                        (Some(OpCode::Check), _) => (OpCode::Check, Shape::Plain),
+                        (_, Response::Created(..)) => (OpCode::Create, Shape::CreateWithoutStat),
+                        (_, Response::Stat(_)) => (OpCode::SetData, Shape::Plain),
+                        _ => (OpCode::Delete, Shape::Plain),
+                    };
                 put_response(out.item(opcode, OK), response, &shape);
             }
         }

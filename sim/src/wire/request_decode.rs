@@ -13,14 +13,8 @@ pub fn decode_request(body: &[u8]) -> Decoded<(Xid, Request, ReplyShape)> {
     let opcode = OpCode::from_repr(code).filter(|opcode| *opcode != OpCode::Error);
     let opcode = opcode.ok_or(DecodeError::Unimplemented(xid, code))?;
     let request = request(input, opcode)?;
-    let shape = match &request {
-        Request::Write(_) if opcode == OpCode::Create => Shape::CreateWithoutStat,
-        Request::Multi(ops) => Shape::Multi(ops.iter().map(OpCode::of_op).collect()),
-        Request::Sync { path } => Shape::Sync(path.clone()),
-        Request::AddWatch { .. } => Shape::AddWatch,
-        _ => Shape::Plain,
-    };
-    Ok((xid, request, ReplyShape(shape)))
+    let shape = if opcode == OpCode::Create { ReplyShape(Shape::CreateWithoutStat) } else { ReplyShape::of(&request) };
+    Ok((xid, request, shape))
 }
 
 fn request(input: &mut Reader<'_>, opcode: OpCode) -> Decoded<Request> {

@@ -107,7 +107,7 @@ fn a_handshake_may_lack_the_read_only_flag() {
 fn sizes_are_those_of_the_frames() {
     let read = |read| Request::Read { read, path: "/a".into(), watch: false };
     let create = Op::create("/a", b"", CreateMode::Persistent);
-    let refused = Response::Multi(Err(MultiError { index: Some(1), error: Error::NoNode }));
+    let refused = Response::Multi(Err(MultiError { index: Some(0), error: Error::NoNode }));
     for (request, result, size) in [
         (Request::Write(create.clone()), Ok(Response::Created("/a".into(), Stat::default())), 94),
         (Request::Multi(vec![create.clone(), create]), Ok(refused), 55),
@@ -117,7 +117,7 @@ fn sizes_are_those_of_the_frames() {
     ] {
         let (.., shape) = decode_request(&body(|out| encode_request(out, Xid(1), &request))).unwrap();
         let bytes = body(|out| encode_reply(out, Xid(1), Zxid(2), &result, &shape));
-        assert_eq!((reply_size(&result), PREFIX_BYTES + bytes.len()), (size, size), "{request}");
+        assert_eq!((reply_size(&result, &shape), PREFIX_BYTES + bytes.len()), (size, size), "{request}");
         assert_eq!(decode_reply(&bytes, &request), Ok(ToClient::Reply(Xid(1), Zxid(2), result)));
     }
     let event = WatchedEvent { event_type: EventType::NodeDeleted, path: "/a".into() };
