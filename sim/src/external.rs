@@ -4,6 +4,7 @@ use crate::{
     Action, World,
     net::{LinkId, Payload, Port, Side},
     protocol::{Handshake, ToClient, ToServer},
+    wire,
 };
 use zksim_models::{
     SessionId,
@@ -12,6 +13,9 @@ use zksim_models::{
 
 /// An external client that has no session yet. As a fault's target it stands for every external client.
 pub(crate) const OUTSIDE: ClientId = ClientId(u32::MAX);
+
+/// A large request takes as long as on a gigabit LAN. Real clients count on it not being answered at once.
+const BYTES_PER_MICROSECOND: usize = 125;
 
 const EXTERNAL_BIT: u32 = 1 << 31;
 
@@ -40,10 +44,15 @@ impl World {
 
     /// Sends a message on an external link.
     pub fn send_external(&mut self, link: LinkId, message: ToServer) {
-        if let ToServer::Handshake(Handshake { resume: Some((session, _)), .. }) = message {
-            self.env.net.rename_caller(link, NodeId::Client(client_of(session)));
+        let mut sent = self.now();
+        match &message {
+            ToServer::Handshake(Handshake { resume: Some((session, _)), .. }) => {
+                self.env.net.rename_caller(link, NodeId::Client(client_of(*session)));
+            }
+            ToServer::Handshake(_) => {}
+            ToServer::Request(_, request) => sent.0 += (wire::request_size(request) / BYTES_PER_MICROSECOND) as u64,
         }
-        self.env.net.send(Port { link, side: Side::Caller }, Payload::ToServer(Box::new(message)));
+        self.env.net.send_at(sent, Port { link, side: Side::Caller }, Payload::ToServer(Box::new(message)));
     }
 
     /// Closes an external link from the outside.

@@ -57,4 +57,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    status = main()
+    sys.stdout.flush()
+    # Some tests leave clients behind, which would go on dialling the closed ports during a normal exit.
+    os._exit(status)
