@@ -66,7 +66,7 @@ fn growth(rows: &[Measurement]) -> Section {
             figure("Requests", "per acquire", |row| row.requests_per_acquire),
             figure("Notifications", "per acquire", |row| row.notifications_per_acquire),
             figure("Reply bytes", "per acquire", |row| row.reply_bytes_per_acquire),
-            figure("Wait", "99th percentile, in seconds", |row| row.wait_p99_ms / 1e3),
+            figure("Wait", "99th percentile, in ms", |row| row.wait_p99_ms),
         ],
     }
 }

@@ -54,11 +54,12 @@ fn kind(event: &EventKind) -> Kind {
         | EventKind::FaultEnded(_) => Kind::Aside,
         EventKind::Note { note: Note::Requested(_) | Note::Granted(_) | Note::Released | Note::Taking, .. }
         | EventKind::Note { note: Note::StoreWrite { accepted: true }, .. }
+        | EventKind::Dropped { .. }
         | EventKind::Process { change: ProcessChange::Finished | ProcessChange::Paused, .. } => Kind::Routine,
         EventKind::Note { .. } | EventKind::Started | EventKind::Healed => Kind::Note,
         EventKind::Commit(txn) if txn.ends_session() => Kind::Upset,
         EventKind::Commit(_) => Kind::Commit,
-        EventKind::Session { .. } | EventKind::Dropped { .. } | EventKind::Process { .. } => Kind::Upset,
+        EventKind::Session { .. } | EventKind::Process { .. } => Kind::Upset,
         EventKind::FaultFired(_) | EventKind::Broken { .. } => Kind::Fault,
         EventKind::Call { .. } | EventKind::Return { .. } | EventKind::Notified { .. } => Kind::Call,
     }

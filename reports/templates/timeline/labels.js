@@ -1,7 +1,7 @@
 // Writes words beside marks, as far as there is room.
 
 const LINE = 14;
-const LONGEST_LABEL = 52;
+const LONGEST_LABEL = 80;
 /** Each label needs about this many pixels of a row for the lane to stay readable. */
 const ROOM_PER_LABEL = 260;
 

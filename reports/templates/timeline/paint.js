@@ -2,7 +2,7 @@
 
 /** More arrows than this are a solid block, and slow to draw. */
 const MOST_ARROWS = 3000;
-/** Among more marks than this, calls would hide the bars. */
+/** Among more marks than this, the routine ones would hide the bars. */
 const CROWD = 400;
 
 /** @param {View} view @param {RunEvent} event @returns {[number, number, number, number]} Its tail and head. */
@@ -34,7 +34,7 @@ function paintMarks(pen, view, marks) {
   const lastX = [];
   const isCrowded = marks.length > CROWD;
   for (const mark of marks) {
-    if (isCrowded && mark.kind === "call") continue;
+    if (isCrowded && (mark.kind === "call" || mark.kind === "routine")) continue;
     const x = Math.round(view.x(mark.at));
     if (lastX[mark.lane] === x) continue;
     lastX[mark.lane] = x;

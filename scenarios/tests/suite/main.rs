@@ -7,3 +7,5 @@ mod compare;
 mod families;
 mod harness;
 mod recipes;
+#[cfg(feature = "html")]
+mod pictures;

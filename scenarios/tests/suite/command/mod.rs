@@ -1,5 +1,6 @@
 //! The `zksim` binary, run as a user or a script runs it.
 
+mod compare_and_draw;
 mod docs;
 mod process;
 mod run;
