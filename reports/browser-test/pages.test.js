@@ -17,6 +17,14 @@ const COLOURS = {
   leads: [59, 74, 158],
 };
 
+const PAUSED_HOLDER = `
+  recipe = "lock/fair"
+  clients = 2
+  rounds = 2
+  hold = "1s"
+  session_timeout = "4s"
+  faults = [{ kind = "pause", client = "holder", at = "500ms", lasts = "10s" }]`;
+
 const folder = mkdtempSync(join(tmpdir(), "zksim-pages-"));
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu"] });
 let pagesMade = 0;
@@ -103,7 +111,7 @@ test("a replay opens on its violation, and comes back to it", async () => {
 });
 
 test("zoom, drag, the axis and the kinds of message change what is drawn", async () => {
-  await withPage(0, ["draw", example("paused-holder")], async (page) => {
+  await withPage(0, ["draw", scenarioFile(PAUSED_HOLDER)], async (page) => {
     const opening = await status(page);
     assert.equal(await page.isChecked("text=ping"), false);
     await page.check("text=ping");
@@ -124,7 +132,7 @@ test("zoom, drag, the axis and the kinds of message change what is drawn", async
 });
 
 test("the tree follows the selected event", async () => {
-  await withPage(0, ["draw", example("paused-holder")], async (page) => {
+  await withPage(0, ["draw", scenarioFile(PAUSED_HOLDER)], async (page) => {
     assert.equal(await page.textContent(".badge"), "pass");
     const [, paused] = (await selected(page)).match(/^fault: (client \d) is paused$/);
     const other = paused === "client 0" ? "client 1" : "client 0";

@@ -13,7 +13,7 @@ const MAX_WORK: f64 = 5e6;
 const MAX_SIZES: usize = 100;
 /// What an acquire that does not wait, one name in a listing and one ping cost the simulator, in requests.
 const ACQUIRE_COST: f64 = 10.0;
-const NAME_COST: f64 = 0.15;
+const NAME_COST: f64 = 0.3;
 const PING_COST: f64 = 0.05;
 /// More than a release and the next grant take on a LAN.
 const HANDOVER: Duration = Duration::from_millis(10);
@@ -56,11 +56,12 @@ impl Comparison {
 
     fn work(&self, lock: LockKind, clients: usize) -> f64 {
         let (rounds, contenders) = (f64::from(self.rounds), clients as f64);
-        // Contenders leave one by one, so half of them wait on average.
+        // In one round contenders leave one by one, so half as many wait on average as in many rounds.
+        let waiters = contenders * rounds.min(2.0) / 2.0;
         let waiting = match lock {
-            LockKind::Spin => contenders / 2.0 * self.seconds_per_turn(lock) / self.poll.as_secs_f64(),
-            LockKind::Herd => contenders,
-            LockKind::Fair => contenders * rounds.min(2.0) * NAME_COST,
+            LockKind::Spin => waiters * self.seconds_per_turn(lock) / self.poll.as_secs_f64(),
+            LockKind::Herd => 2.0 * waiters,
+            LockKind::Fair => waiters * NAME_COST,
             LockKind::Handoff => 0.0,
         };
         // A client pings three times a session timeout, and the servers' own pings weigh as much as 30 clients'.

@@ -6,6 +6,6 @@ mod command;
 mod compare;
 mod families;
 mod harness;
-mod recipes;
 #[cfg(feature = "html")]
 mod pictures;
+mod recipes;

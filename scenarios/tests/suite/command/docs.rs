@@ -16,13 +16,13 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
     blocks
 }
 
-/// Runs each line of the command-line page's examples in `language`. A comment may name the exit status.
+/// Runs each line of a page's examples in `language`. A comment may name the exit status.
 #[cfg(unix)]
-fn run_commands(language: &str) {
+fn run_commands(name: &str, language: &str) {
     let desk = Desk::new();
     fs::create_dir(desk.path("scenarios")).unwrap();
     std::os::unix::fs::symlink(in_crate("examples"), desk.path("scenarios/examples")).unwrap();
-    for line in blocks(&page("command-line"), language).concat().lines() {
+    for line in blocks(&page(name), language).concat().lines() {
         let status = line.split_once("# exits ").map_or(0, |(_, rest)| rest[..1].parse().unwrap());
         let ran = desk.shell(&format!("export PARALLEL_HOME=$PWD; {line}"));
         assert_eq!(ran.status, Some(status), "{line}\n{ran:#?}");
@@ -39,14 +39,14 @@ fn the_scenario_files_do_what_they_say() {
 #[test]
 #[cfg(unix)]
 fn the_commands_run() {
-    run_commands("sh");
+    ["command-line", "compare", "timeline"].into_iter().for_each(|name| run_commands(name, "sh"));
 }
 
 #[test]
 #[cfg(unix)]
 #[ignore = "needs GNU parallel"]
 fn the_commands_for_gnu_parallel_run() {
-    run_commands("bash");
+    run_commands("command-line", "bash");
 }
 
 #[test]
