@@ -1,20 +1,23 @@
 //! `RUST_LOG` shows a run, stamped with virtual time and node.
 
 use tracing::{Dispatch, level_filters::LevelFilter, subscriber::NoSubscriber};
-use tracing_subscriber::{EnvFilter, fmt::TestWriter};
+use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
 /// Prints to standard error what `RUST_LOG` asks for, unless the program has a subscriber of its own.
 ///
 /// `info` shows the workload, sessions, roles and faults; `debug` adds requests and commits; `trace` adds messages.
 pub fn init_logging() {
-    if std::env::var_os("RUST_LOG").is_some() {
-        let subscriber = tracing_subscriber::fmt().with_env_filter(EnvFilter::from_default_env());
-        _ = subscriber
-            .without_time()
-            .with_ansi(false)
-            .with_target(false)
-            .with_writer(TestWriter::with_stderr())
-            .try_init();
+    let Some(wanted) = std::env::var("RUST_LOG").ok().filter(|wanted| !wanted.is_empty()) else { return };
+    match wanted.parse::<Targets>() {
+        Ok(filter) => {
+            let lines = fmt::layer()
+                .without_time()
+                .with_ansi(false)
+                .with_target(false)
+                .with_writer(fmt::TestWriter::with_stderr());
+            _ = tracing_subscriber::registry().with(lines).with(filter).try_init();
+        }
+        Err(error) => eprintln!("RUST_LOG={wanted} is ignored: {error}; try RUST_LOG=info or RUST_LOG=zksim=debug"),
     }
 }
 

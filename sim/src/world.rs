@@ -15,7 +15,7 @@ use rand::Rng;
 use std::collections::VecDeque;
 use zksim_models::{
     Map,
-    history::{EventKind, FaultId, NodeId, Role, ServerId, Time},
+    history::{EventKind, FaultId, History, NodeId, Role, ServerId, Time},
 };
 
 /// 2026-01-01, so that a `ctime` looks like one.
@@ -186,6 +186,25 @@ impl World {
             (NodeId::Client(client), payload) if is_external(client) => self.deliver_external(port, payload),
             (NodeId::Client(client), payload) => self.clients.handle_message(client, port, payload, env),
         }
+    }
+
+    /// Ends the run: hands over what was recorded, and makes every client's handle inert.
+    pub(crate) fn take_history(&mut self) -> History {
+        let mut history = History::default();
+        (history.servers, history.clients, history.steps) =
+            (self.servers.len(), self.clients.processes.len(), self.steps);
+        let presets = self.env.config.presets.iter().filter(|preset| !preset.on_first_use);
+        history.initial = presets.map(|preset| (preset.path.as_str().into(), preset.data.as_bytes().into())).collect();
+        let recorder = &mut self.env.recorder;
+        (history.traffic, history.trace_hash) = (recorder.traffic, recorder.trace_hash());
+        history.events = std::mem::take(&mut recorder.events);
+        let mut owners = None;
+        for (session, path) in self.servers.iter().flat_map(Server::watched) {
+            let owner = owners.get_or_insert_with(|| history.session_owners()).get(&session);
+            history.watches_left.extend(owner.map(|client| (*client, path.clone())));
+        }
+        self.clients.shut_down();
+        history
     }
 
     /// Whether nothing will happen but pings: all replicas agree on the tree and the leader, no session is waiting to

@@ -1,6 +1,6 @@
 use super::{
     Checker, Coverage, Property, Violation,
-    items::{Fate, fates},
+    items::{Acknowledged, Fate, fates},
 };
 use crate::{
     Map,
@@ -17,17 +17,16 @@ pub struct Delivery;
 
 impl Delivery {
     fn missed_item(&self, fates: &Map<Item, Fate>, history: &History) -> Option<Violation> {
-        let mut asked = Map::default();
+        let (mut asked, mut acknowledged) = (Map::default(), None);
         history.notes().find_map(|(id, client, note)| {
             if *note == Note::Taking {
                 asked.insert(client, id);
             }
             let began = *asked.get(&client).filter(|_| *note == Note::FoundEmpty)?;
-            fates.iter().filter(|(_, fate)| fate.is_waiting_at(id)).find_map(|(item, fate)| {
-                let (put, _) = fate.put_ended.filter(|(put, outcome)| *outcome == Outcome::Done && *put < began)?;
-                let summary = format!("{client} found the queue empty, although the put of {item} had returned");
-                Some(Violation::new(self.property(), id, summary).because([put, began]))
-            })
+            let acknowledged = acknowledged.get_or_insert_with(|| Acknowledged::among(fates.iter()));
+            let (item, put) = acknowledged.waiting_through(began, id)?;
+            let summary = format!("{client} found the queue empty, although the put of {item} had returned");
+            Some(Violation::new(self.property(), id, summary).because([put, began]))
         })
     }
 

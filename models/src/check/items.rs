@@ -37,12 +37,45 @@ pub(super) struct Fate {
 }
 
 impl Fate {
-    /// Whether it was surely in the queue at `event`, with no take of it under way.
-    pub fn is_waiting_at(&self, event: EventId) -> bool {
-        let is_removed_before = |take: &Take| self.removal.is_some_and(|removal| removal.at < take.ended);
-        self.stored.is_some_and(|stored| stored < event)
-            && self.removal.is_none_or(|removal| removal.at > event)
-            && self.takes.iter().all(|take| take.began > event || is_removed_before(take))
+    /// The event up to which it was surely in the queue, with no take of it under way.
+    fn waits_until(&self) -> EventId {
+        let removed = self.removal.map(|removal| removal.at);
+        let takes = self.takes.iter().filter(|take| removed.is_none_or(|removed| removed >= take.ended));
+        takes.map(|take| take.began).chain(removed).min().unwrap_or(EventId(usize::MAX))
+    }
+}
+
+/// Stored items whose puts have returned, kept so as to find quickly one that a take should have seen.
+pub(super) struct Acknowledged {
+    /// By the return of each put: the item, of those acknowledged so far, that waits longest.
+    longest: Vec<(EventId, Waiter)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Waiter {
+    until: EventId,
+    put: EventId,
+    item: Item,
+}
+
+impl Acknowledged {
+    pub fn among<'a>(fates: impl Iterator<Item = (&'a Item, &'a Fate)>) -> Self {
+        let entry = |(&item, fate): (&Item, &Fate)| {
+            let (put, _) = fate.put_ended.filter(|(_, outcome)| *outcome == Outcome::Done)?;
+            Some((put.max(fate.stored?), Waiter { until: fate.waits_until(), put, item }))
+        };
+        let mut longest: Vec<_> = fates.filter_map(entry).collect();
+        longest.sort_unstable();
+        for index in 1..longest.len() {
+            longest[index].1 = longest[index].1.max(longest[index - 1].1);
+        }
+        Self { longest }
+    }
+
+    /// An item, and the return of its put, that was acknowledged before `began` and still waited at `ended`.
+    pub fn waiting_through(&self, began: EventId, ended: EventId) -> Option<(Item, EventId)> {
+        let (_, waiter) = self.longest[..self.longest.partition_point(|(put, _)| *put < began)].last()?;
+        (waiter.until > ended).then_some((waiter.item, waiter.put))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Takes a run through its phases, and decides when and how it ends.
 
-use super::{Limits, RunConfig, shared::Command};
+use super::{RunConfig, limits::Timekeeper, shared::Command};
 use crate::{
     Placement, World,
     client::Signal,
@@ -9,15 +9,10 @@ use crate::{
 };
 use std::{collections::VecDeque, task::Waker, time::Duration};
 use zksim_models::{
-    Map,
     check::Property,
     history::{ClientId, Ending, EventKind, History, ProcessChange, Time, Traffic, Waiting},
 };
 
-/// How many steps the world may take while no client finishes anything. This catches a fast livelock early.
-const STEPS_WITHOUT_PROGRESS: u64 = 20_000_000;
-/// How many steps may pass between two checks of the limits.
-const STEPS_BETWEEN_LOOKS: u64 = 100_000;
 /// madsim polls a woken task up to a millisecond late, so rest is judged only after this much quiet.
 const QUIET: Duration = Duration::from_millis(2);
 
@@ -61,18 +56,13 @@ pub(super) struct Director {
     actors: Vec<ActorState>,
     working: usize,
     finished: usize,
-    limits: Limits,
-    patience: Duration,
-    progress_at: Time,
-    progress_step: u64,
-    next_look_step: u64,
+    timekeeper: Timekeeper,
     alarm: Alarm,
     waits_begun: u64,
 }
 
 impl Director {
     pub fn new(config: &RunConfig) -> Self {
-        let cluster = &config.cluster;
         Self {
             ending: None,
             has_setup: false,
@@ -82,13 +72,7 @@ impl Director {
             actors: std::iter::repeat_with(ActorState::default).take(config.clients).collect(),
             working: config.clients,
             finished: 0,
-            limits: config.limits,
-            patience: config.limits.patience
-                + 2 * cluster.negotiate(cluster.session_timeout)
-                + 4 * cluster.init_timeout(),
-            progress_at: Time(0),
-            progress_step: 0,
-            next_look_step: 0,
+            timekeeper: Timekeeper::new(config),
             alarm: Alarm::new(Due::Driver),
             waits_begun: 0,
         }
@@ -109,7 +93,7 @@ impl Director {
 
     /// A client has got something done, or has a reason to be silent until `at`.
     pub fn progress(&mut self, at: Time, world: &World) {
-        (self.progress_at, self.progress_step) = (self.progress_at.max(at), world.steps);
+        self.timekeeper.progress(at, world);
     }
 
     /// The set-up or an actor has returned.
@@ -151,17 +135,17 @@ impl Director {
         recorder.stirred
             || !recorder.moments.is_empty()
             || !world.clients.signals.is_empty()
-            || world.steps >= self.next_look_step
+            || world.steps >= self.timekeeper.next_check
     }
 
     #[inline(never)]
     pub fn look(&mut self, world: &mut World, commands: &mut VecDeque<Command>) {
         self.nemesis.poll(world);
         self.relay_signals(world, commands);
-        if !std::mem::take(&mut world.env.recorder.stirred) && world.steps < self.next_look_step {
+        if !std::mem::take(&mut world.env.recorder.stirred) && world.steps < self.timekeeper.next_check {
             return;
         }
-        self.next_look_step = world.steps + STEPS_BETWEEN_LOOKS;
+        self.timekeeper.begin_check(world);
         self.alarm.rings(world.now());
         if world.env.recorder.is_broken {
             self.ending.get_or_insert(Ending::Broken);
@@ -228,7 +212,7 @@ impl Director {
         if all_finished {
             self.nemesis.heal(world);
         }
-        if !self.nemesis.is_quiet() || !self.has_settled(world) {
+        if self.nemesis.calm_since().is_none() || !self.has_settled(world) {
             return;
         }
         self.nemesis.heal(world);
@@ -250,77 +234,53 @@ impl Director {
             return true;
         }
         let config = &world.env.config;
-        let wait = (now - self.progress_at).max(config.max_latency).max(QUIET).min(config.tick);
+        let wait = (now - self.timekeeper.progress_at).max(config.max_latency).max(QUIET).min(config.tick);
         self.alarm.set(now + wait, &mut world.env.net.agenda);
         false
     }
 
-    fn overdue_at(&self) -> Time {
-        self.progress_at.max(self.nemesis.last_lift) + self.patience
-    }
-
     fn is_overdue(&self, world: &World) -> bool {
-        self.nemesis.is_quiet()
-            && (world.now() >= self.overdue_at() || world.steps - self.progress_step > STEPS_WITHOUT_PROGRESS)
+        let calm_since = self.nemesis.calm_since();
+        world.now() >= self.timekeeper.overdue_at(calm_since)
+            || calm_since.is_some() && world.is_serving() && self.timekeeper.is_livelocked(world)
     }
 
     fn enforce_limits(&mut self, world: &mut World) {
-        let now = world.now();
         if self.ending.is_some() {
             return;
         }
-        if self.is_overdue(world) && matches!(self.phase, Phase::Electing | Phase::Connecting { .. }) {
+        if !self.is_overdue(world) {
+            self.ending = self.timekeeper.spent(world).map(Ending::OutOfBudget);
+            let next = self.timekeeper.overdue_at(self.nemesis.calm_since()).min(self.timekeeper.ends_at());
+            self.alarm.set(next, &mut world.env.net.agenda);
+        } else if matches!(self.phase, Phase::Electing | Phase::Connecting { .. }) {
             let why = "the ensemble and its clients never got started: the latency is too high for the timeouts";
             self.ending = Some(Ending::OutOfBudget(why.into()));
-        } else if self.is_overdue(world) && !world.is_serving() && world.active.is_empty() {
-            world.env.recorder.broken(
-                now,
-                Property::Simulator,
-                "the ensemble did not recover once all was healed".into(),
-            );
-        } else if self.is_overdue(world) {
-            let waiting = |client: ClientId| Waiting {
-                client,
-                watches: world.clients.watched_by(client),
-                busy: now - world.clients.processes[client.index()].asked_at < self.patience / 4,
-            };
-            let is_stuck = |client: &ClientId| match self.phase {
-                Phase::SettingUp => client.0 == 0,
-                _ => self.actors[client.index()].is_working(),
-            };
-            let clients = (0..self.actors.len() as u32).map(ClientId);
-            self.ending = Some(Ending::Stuck(clients.filter(is_stuck).map(waiting).collect()));
-        } else if now - Time(0) >= self.limits.time {
-            let limit = humantime::format_duration(self.limits.time);
-            self.ending = Some(Ending::OutOfBudget(format!("the run reached its limit of {limit} of virtual time")));
-        } else if world.steps >= self.limits.steps {
-            self.ending =
-                Some(Ending::OutOfBudget(format!("the run reached its limit of {} steps", self.limits.steps)));
+        } else if !world.is_serving() && world.active.is_empty() {
+            let breach = "the ensemble did not recover once all was healed";
+            world.env.recorder.broken(world.env.net.now, Property::Simulator, breach.into());
         } else {
-            self.next_look_step = self.next_look_step.min(self.limits.steps);
-            let overdue_at = if self.nemesis.is_quiet() { self.overdue_at() } else { Time::NEVER };
-            self.alarm.set(overdue_at.min(Time(0) + self.limits.time), &mut world.env.net.agenda);
+            self.ending = Some(Ending::Stuck(self.stuck_clients(world)));
         }
     }
 
+    fn stuck_clients(&self, world: &World) -> Vec<Waiting> {
+        let waiting = |client: ClientId| Waiting {
+            client,
+            watches: world.clients.watched_by(client),
+            busy: world.now() - world.clients.processes[client.index()].asked_at < self.timekeeper.patience / 4,
+        };
+        let is_stuck = |client: &ClientId| match self.phase {
+            Phase::SettingUp => client.0 == 0,
+            _ => self.actors[client.index()].is_working(),
+        };
+        (0..self.actors.len() as u32).map(ClientId).filter(is_stuck).map(waiting).collect()
+    }
+
     pub fn finish(&mut self, world: &mut World) -> History {
-        let mut history = History::default();
-        history.servers = world.servers.len();
-        history.clients = world.clients.processes.len();
-        let presets = world.env.config.presets.iter().filter(|preset| !preset.on_first_use);
-        history.initial = presets.map(|preset| (preset.path.as_str().into(), preset.data.as_bytes().into())).collect();
-        history.events = std::mem::take(&mut world.env.recorder.events);
+        let mut history = world.take_history();
         history.ending = self.ending.replace(Ending::Broken).unwrap_or(Ending::Broken);
         history.idle_faults = self.nemesis.idle_faults(world);
-        history.traffic = world.env.recorder.traffic;
-        history.trace_hash = world.env.recorder.trace_hash();
-        history.steps = world.steps;
-        let mut owners: Option<Map<_, _>> = None;
-        for (session, path) in world.servers.iter().flat_map(|server| server.watched()) {
-            let owner = owners.get_or_insert_with(|| history.session_owners()).get(&session);
-            history.watches_left.extend(owner.map(|client| (*client, path.clone())));
-        }
-        world.clients.shut_down();
         history
     }
 }

@@ -6,6 +6,7 @@ mod cluster;
 mod director;
 #[cfg(madsim)]
 mod embedded;
+mod limits;
 mod observer;
 #[cfg(madsim)]
 mod on_madsim;
@@ -16,6 +17,7 @@ pub use actor::{Actor, ActorError};
 pub use cluster::{ActiveFault, Cluster};
 #[cfg(madsim)]
 pub use embedded::Ensemble;
+pub use limits::Limits;
 pub use observer::{Observer, Pulse};
 pub(crate) use shared::{Core, Shared};
 
@@ -50,27 +52,6 @@ impl Engine {
     pub fn validate(self) -> Result<(), ConfigError> {
         let problem = "is madsim, which this build lacks: build with RUSTFLAGS=\"--cfg madsim\" to get it";
         ConfigError::unless(Self::AVAILABLE.contains(&self), "engine", problem)
-    }
-}
-
-/// How long a run may go on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Limits {
-    /// How long clients may finish nothing, with no fault in place, before `progress` fails.
-    /// The time that the ensemble may need to recover is added: two session timeouts and four times `init_limit`.
-    #[serde(with = "humantime_serde")]
-    pub patience: Duration,
-    /// The virtual time after which a run that still makes progress is inconclusive.
-    #[serde(with = "humantime_serde")]
-    pub time: Duration,
-    /// The number of messages and timers after which it is.
-    pub steps: u64,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { patience: Duration::from_secs(90), time: Duration::from_secs(24 * 3600), steps: 100_000_000 }
     }
 }
 

@@ -20,8 +20,7 @@ enum Stage {
 #[derive(Debug)]
 pub(crate) struct Nemesis {
     faults: Vec<(Fault, Stage)>,
-    /// When a fault was last lifted.
-    pub last_lift: Time,
+    last_lift: Time,
     has_healed: bool,
 }
 
@@ -83,9 +82,10 @@ impl Nemesis {
         world.env.recorder.awaited = awaited;
     }
 
-    /// Whether no fault of the plan is in place or bound to come.
-    pub fn is_quiet(&self) -> bool {
-        !self.faults.iter().any(|(_, stage)| matches!(stage, Stage::Due(..) | Stage::Active(..)))
+    /// When a fault was last lifted, if none of the plan is in place or bound to come.
+    pub fn calm_since(&self) -> Option<Time> {
+        let is_pending = |(_, stage): &(Fault, Stage)| matches!(stage, Stage::Due(..) | Stage::Active(..));
+        (!self.faults.iter().any(is_pending)).then_some(self.last_lift)
     }
 
     /// Lifts every fault, and gives up those that have not begun.
