@@ -28,7 +28,7 @@ pub(super) fn cells(row: &Measurement) -> [String; HEADINGS.len()] {
         name(row),
         format!("{:.2}", row.requests_per_acquire),
         format!("{:.2}", row.notifications_per_acquire),
-        format!("{:.0}", row.reply_bytes_per_acquire),
+        row.reply_bytes_per_acquire.round().to_string(),
         row.server_messages_per_acquire.map_or("-".into(), |messages| format!("{messages:.1}")),
         format!("{:.1}", row.wait_p50_ms),
         format!("{:.1}", row.wait_p99_ms),
