@@ -180,6 +180,8 @@ impl Scenario {
             "clients",
             &format!("must be at least {fewest} for this workload"),
         )?;
+        let most = self.workload.most_clients();
+        ConfigError::unless(case.run.clients <= most, "clients", &format!("must be at most {most} for this workload"))?;
         let judged: Vec<_> =
             self.workload.checkers(&self.definition.demands).iter().map(|checker| checker.property()).collect();
         match self

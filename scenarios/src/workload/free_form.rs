@@ -4,7 +4,7 @@ use super::Workload;
 use crate::{Case, Demands};
 use std::ops::RangeInclusive;
 use zksim_models::check::{self, Checker, Property};
-use zksim_sim::Cast;
+use zksim_sim::{Cast, MAX_CLIENTS};
 
 pub(crate) struct FreeForm<F> {
     pub clients: usize,
@@ -34,5 +34,9 @@ impl<F: Fn() -> Cast + Send + Sync + 'static> Workload for FreeForm<F> {
 
     fn usual_clients(&self) -> RangeInclusive<usize> {
         self.clients..=self.clients
+    }
+
+    fn most_clients(&self) -> usize {
+        MAX_CLIENTS
     }
 }

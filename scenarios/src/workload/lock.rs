@@ -33,18 +33,24 @@ pub struct LockWorkload<F> {
     permits: usize,
     open: Arc<F>,
     has_operator: bool,
+    most_clients: usize,
 }
 
 impl<L: LockRecipe, F: AsyncFn(SimClient, &Load) -> Fallible<L>> LockWorkload<F> {
     /// Tests the lock on [`LOCK_PATH`] that `open` makes, of which `permits` clients may hold at once.
     pub fn new(permits: usize, open: F) -> Self {
-        Self { permits, open: Arc::new(open), has_operator: false }
+        Self { permits, open: Arc::new(open), has_operator: false, most_clients: super::MOST_LISTING_CLIENTS }
     }
 
     /// Makes one of four or more clients an operator, who writes to the lock's nodes and deletes those of waiters.
     /// This is for an exclusive lock whose contenders are the sequential children of its path.
     pub fn with_operator(self) -> Self {
         Self { has_operator: true, ..self }
+    }
+
+    /// Allows up to `most_clients`, for a lock whose waiters do not each list the whole line.
+    pub fn scaling_to(self, most_clients: usize) -> Self {
+        Self { most_clients, ..self }
     }
 }
 
@@ -86,6 +92,10 @@ impl<L: LockRecipe, F: AsyncFn(SimClient, &Load) -> Fallible<L> + Send + Sync + 
     fn promises(&self) -> Vec<Property> {
         let fencing = (self.permits == 1).then_some(Property::Fencing);
         [Property::MutualExclusion, Property::NoOrphans].into_iter().chain(fencing).collect()
+    }
+
+    fn most_clients(&self) -> usize {
+        self.most_clients
     }
 
     fn usual_clients(&self) -> std::ops::RangeInclusive<usize> {

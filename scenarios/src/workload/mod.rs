@@ -37,6 +37,9 @@ use zksim_models::{
 };
 use zksim_sim::{Actor, ActorError, Cast, SimClient};
 
+/// Where each client lists all the others, memory grows with their square: about half a gigabyte at this many.
+const MOST_LISTING_CLIENTS: usize = 5_000;
+
 /// The result of client code. Any error converts with `?`.
 pub type Fallible<T = ()> = Result<T, ActorError>;
 
@@ -54,6 +57,11 @@ pub trait Workload: Send + Sync + 'static {
     /// The fewest clients with which it makes sense. Shrinking stops there.
     fn fewest_clients(&self) -> usize {
         1
+    }
+
+    /// The most clients that a run may have.
+    fn most_clients(&self) -> usize {
+        MOST_LISTING_CLIENTS
     }
 
     /// How many clients a seed draws.

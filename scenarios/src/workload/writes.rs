@@ -6,7 +6,7 @@ use zksim_models::{
     Client,
     check::{self, Checker, Property},
 };
-use zksim_sim::Cast;
+use zksim_sim::{Cast, MAX_CLIENTS};
 
 /// Each client sets the root's data `rounds` times, one write after another.
 pub(crate) struct Writes;
@@ -39,5 +39,9 @@ impl Workload for Writes {
 
     fn promises(&self) -> Vec<Property> {
         vec![Property::NoOrphans]
+    }
+
+    fn most_clients(&self) -> usize {
+        MAX_CLIENTS
     }
 }

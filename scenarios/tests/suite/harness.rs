@@ -155,8 +155,14 @@ fn a_fault_that_takes_no_effect_is_no_pass() {
     };
     assert!(why(campaign(&fair_lock().scripted_faults([too_late]), 1)).contains("never took effect"));
     assert!(
-        why(campaign(&Scenario::script(async |actor| Ok(actor.cluster().lose_reply(actor.zk()))), 1))
-            .contains("reply is lost")
+        why(campaign(
+            &Scenario::script(async |actor| {
+                actor.cluster().lose_reply(actor.zk());
+                Ok(())
+            }),
+            1
+        ))
+        .contains("reply is lost")
     );
     let reader =
         Scenario::actors(1, async |actor| Ok(_ = actor.zk().get_data("/").await)).random_faults([FaultKind::LostReply]);

@@ -90,6 +90,7 @@ fn a_wrong_setting_gets_its_line_and_its_fix() {
         ("clients = 3\nClients = 4", "given twice"),
         ("clients = '3'", "leave out the quotes"),
         ("clients = -3", "a whole number"),
+        ("clients = 5001", "at most 5000 for this workload"),
         ("clients = 100001", "from 1 to 100000"),
         ("servers = 4", "1, 3, 5 or 7"),
         ("rounds = 10000001", "from 1 to 10000000"),
