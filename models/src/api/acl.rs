@@ -81,6 +81,6 @@ impl Deref for Acls {
     type Target = [Acl];
 
     fn deref(&self) -> &[Acl] {
-        self.0.as_ref().map_or_else(|| &OPEN[..], |entries| entries)
+        self.0.as_deref().map_or_else(|| OPEN.as_slice(), Vec::as_slice)
     }
 }
