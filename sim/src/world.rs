@@ -211,7 +211,8 @@ impl World {
     /// expire, and no client has a request or a timer pending.
     pub(crate) fn is_at_rest(&self) -> bool {
         let length = self.servers[0].settled_length();
-        let leader = self.leader();
+        let (leader, config) = (self.leader(), &self.env.config);
+        let aftermath = config.negotiate(config.session_timeout) / 2 + config.tick;
         let agrees = |(id, server): (u8, &Server)| match server.role() {
             Role::Following { leader: followed } => Some(followed) == leader,
             _ => Some(ServerId(id)) == leader,
@@ -222,6 +223,6 @@ impl World {
             && self.clients.idle_sessions() == Some(self.servers[0].status().sessions)
             && self.env.net.is_quiet()
             // A timeout that a fault has brought near can still strike until the pings have gone round.
-            && (!self.active.is_empty() || self.env.net.disturbed_until.is_none_or(|end| end + self.env.config.tick <= self.now()))
+            && (!self.active.is_empty() || self.env.net.disturbed_until.is_none_or(|end| end + aftermath <= self.now()))
     }
 }

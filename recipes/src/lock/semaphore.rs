@@ -8,8 +8,9 @@ use zksim_models::{Client, NodePath};
 /// A lock that up to a fixed number of clients hold at once.
 ///
 /// Contenders stand in line, and the first `permits` of them hold a lease. Only the first waiter watches the line,
-/// and each other waiter watches the one ahead, so a release wakes one client. All users of a path must give the
-/// same number of permits; one who finds another number ahead gets [`Error::Incompatible`].
+/// and each other waiter watches the one ahead, so a release wakes one client, and in a race at most `permits`
+/// more. All users of a path must give the same number of permits; one who finds another number ahead gets
+/// [`Error::Incompatible`].
 ///
 /// ```
 /// # use zksim_recipes::{Client, Lock, Result, Semaphore};

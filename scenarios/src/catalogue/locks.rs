@@ -41,7 +41,10 @@ pub(super) fn entries() -> Vec<Entry> {
         }),
         Entry::new("lock/semaphore", "At most two leases, to the first two in line", || {
             let open = async |zk, _: &Load| Ok(ShippedLock(Semaphore::new(&zk, LOCK_PATH, PERMITS)?));
-            Scenario::new(LockWorkload::new(PERMITS, open)).demand([Property::Fifo, Property::Herd])
+            // A waiter whose turn comes just as it sets its watch may be woken along with the next.
+            Scenario::new(LockWorkload::new(PERMITS, open))
+                .demand([Property::Fifo, Property::Herd])
+                .with(|definition| definition.demands.max_wakeups = PERMITS + 1)
         }),
     ]
 }
