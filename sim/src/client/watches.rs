@@ -165,6 +165,8 @@ impl Watches {
 
     /// What a new server must be told, if anything.
     pub fn restore(&mut self, seen: Zxid) -> Option<WatchSet> {
+        // The old connection's watches went with it, and removing one now could take away a newer one.
+        self.removals.clear();
         let mut set = WatchSet { seen, ..WatchSet::default() };
         let mut is_needed = false;
         for (path, on_path) in &mut self.paths {

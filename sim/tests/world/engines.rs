@@ -127,3 +127,41 @@ fn madsim_makes_hash_maps_and_instants_repeatable() {
     let config = RunConfig::new(1, 1);
     assert_ne!(pass(&config, actor).trace_hash, pass(&config, actor).trace_hash);
 }
+
+#[test]
+fn a_client_that_is_resumed_finishes_its_step_before_the_run_settles() {
+    for seed in 0..20 {
+        let mut config = RunConfig::new(seed, 1);
+        let pause = Action::Pause { client: ClientPick::Subject };
+        config.faults.push(Fault::on(zksim_sim::Moment::ReadAnswered, 1, pause, SECOND));
+        pass(&config, async |actor| {
+            let (zk, mut settled) = (actor.zk(), actor.settled());
+            let work = async {
+                zk.get_data("/").await?;
+                zk.create("/a", b"", CreateMode::Persistent).await.map(|_| true)
+            };
+            let too_soon = async {
+                (&mut settled).await;
+                Ok(false)
+            };
+            assert!(futures_lite::future::or(work, too_soon).await?);
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn a_watch_dropped_with_its_connection_does_not_take_a_newer_one_along() {
+    pass(&RunConfig::new(1, 1), async |actor| {
+        let (zk, cluster) = (actor.zk(), actor.cluster());
+        let (_, watcher) = zk.list_and_watch_children("/").await?;
+        let unanswered = zk.list_and_watch_children("/");
+        drop((watcher, unanswered));
+        cluster.reset(zk);
+        zk.disconnected().await;
+        let (_, watcher) = zk.list_and_watch_children("/").await?;
+        zk.create("/a", b"", CreateMode::Persistent).await?;
+        zk.timeout(SECOND, watcher).await?;
+        Ok(())
+    });
+}
