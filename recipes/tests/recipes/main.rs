@@ -2,6 +2,7 @@
 
 mod arguments;
 mod costs;
+mod habits;
 mod handoff;
 mod races;
 
