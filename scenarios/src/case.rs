@@ -44,9 +44,17 @@ pub struct Case {
     pub run: RunConfig,
     /// What the clients do.
     pub load: Load,
+    /// The seed that drew it, if shrinking has since given it another for a smaller run with the same failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drawn_from: Option<u64>,
 }
 
 impl Case {
+    /// The seed by which reports know it.
+    pub fn seed(&self) -> u64 {
+        self.drawn_from.unwrap_or(self.run.seed)
+    }
+
     /// Checks that such a run is possible.
     pub fn validate(&self) -> Result<(), ConfigError> {
         // A drawn hold follows from the session timeout, so that is the one to blame first.

@@ -39,6 +39,7 @@ mod definition;
 mod error;
 pub mod files;
 mod logging;
+pub mod pitfalls;
 mod saved;
 mod scenario;
 mod scenario_file;

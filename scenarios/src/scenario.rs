@@ -32,6 +32,8 @@ pub struct Scenario {
     /// Who polls the clients' tasks.
     pub engine: Engine,
     pub(crate) workload: Arc<dyn Workload>,
+    /// If set, it stands in for the generator.
+    pub(crate) sweep: Option<Arc<search::Sweep>>,
     own_checkers: Vec<MakeChecker>,
 }
 
@@ -55,6 +57,7 @@ impl Scenario {
             definition: Definition::demanding(workload.promises()),
             engine: Engine::default(),
             workload: Arc::new(workload),
+            sweep: None,
             own_checkers: Vec::new(),
         }
     }
@@ -160,7 +163,7 @@ impl Scenario {
 
     /// The run that `seed` draws.
     pub fn case(&self, seed: u64) -> Case {
-        search::draw_case(self, seed)
+        self.sweep.as_ref().map_or_else(|| search::draw_case(self, seed), |sweep| sweep.case(seed))
     }
 
     /// The kinds of random fault that can strike this scenario's ensemble.
@@ -203,7 +206,8 @@ impl Scenario {
     /// Runs one case on this thread, and judges it.
     pub fn trial(&self, case: &Case, observer: &Observer) -> Result<Trial, ConfigError> {
         case.validate()?;
-        let history = case.run.run(observer, &|| self.workload.cast(case))?;
+        let mut history = case.run.run(observer, &|| self.workload.cast(case))?;
+        history.prize = self.workload.prize();
         let demands = &self.definition.demands;
         let mut checkers = self.workload.checkers(demands);
         checkers.retain(|checker| demands.properties.contains(&checker.property()));

@@ -26,8 +26,10 @@ impl Checker for Fifo {
         let is_passed =
             |turn: &&_| jumper.excludes(turn) && turn.granted > jumper.granted && turn.arrived < jumper.arrived;
         let passed = turns.iter().find(is_passed).expect("it was counted");
-        let summary =
-            format!("{} got the lock before {}, which had asked first", jumper.attempt.client, passed.attempt.client);
+        let summary = format!(
+            "{} got {} before {}, which had asked first",
+            jumper.attempt.client, history.prize, passed.attempt.client
+        );
         Err(Violation::new(self.property(), passed.granted, summary).because([
             passed.arrived,
             jumper.arrived,

@@ -1,7 +1,7 @@
 use super::{Checker, Coverage, Property, Violation};
 use crate::{
     Map, NodePath, Zxid,
-    history::{Change, ClientId, EventId, EventKind, History},
+    history::{Change, ClientId, EventId, EventKind, History, Prize},
 };
 
 /// One release wakes at most `max_wakeups` clients. A release is any transaction that deletes a node, and the
@@ -47,7 +47,8 @@ impl Checker for Herd {
             return Ok(());
         };
         let summary = format!(
-            "one release woke {} clients that watched {path}, and the limit is {}",
+            "one {} woke {} clients that watched {path}, and the limit is {}",
+            if history.prize == Prize::Leadership { "departure" } else { "release" },
             clients.len(),
             self.max_wakeups
         );

@@ -1,7 +1,7 @@
 use super::{Checker, Coverage, Property, StaleCause, Violation};
 use crate::{
     Map, SessionId, SessionState, Set,
-    history::{Access, ClientId, EventId, EventKind, Grant, History, ProcessChange, Time},
+    history::{Access, ClientId, EventId, EventKind, Grant, History, Prize, ProcessChange, Time},
 };
 use std::time::Duration;
 
@@ -30,6 +30,7 @@ struct Hold {
 #[derive(Default)]
 struct Sweep {
     holds: Map<ClientId, Hold>,
+    prize: Prize,
     exclusive: usize,
     paused: Set<ClientId>,
     disconnected: Set<SessionId>,
@@ -60,7 +61,7 @@ impl MutualExclusion {
         };
         let guilty: Vec<_> = sweep.holds.iter().filter(|(_, hold)| answers_for_itself(hold)).collect();
         if self.is_exceeded(guilty.iter().filter(|(_, hold)| hold.access == Access::Exclusive).count(), guilty.len()) {
-            return Err(self.violation(id, &guilty));
+            return Err(self.violation(id, &guilty, sweep.prize));
         }
         for (client, hold) in sweep.holds.iter_mut().filter(|(_, hold)| !answers_for_itself(hold)) {
             let cause = match () {
@@ -75,14 +76,16 @@ impl MutualExclusion {
         Ok(())
     }
 
-    fn violation(&self, at: EventId, holders: &[(&ClientId, &Hold)]) -> Violation {
+    fn violation(&self, at: EventId, holders: &[(&ClientId, &Hold)], prize: Prize) -> Violation {
         let names: Vec<_> = holders.iter().take(self.permits + 2).map(|(client, _)| client.to_string()).collect();
-        let mut summary = format!("{} hold the lock at once", names.join(" and "));
+        let hold = if prize == Prize::Leadership { "lead".into() } else { format!("hold {prize}") };
+        let mut summary = format!("{} {hold} at once", names.join(" and "));
         if self.permits > 1 {
-            summary += &format!(", and it has {} permits", self.permits);
+            summary += &format!(", and there are {} permits", self.permits);
         }
         if let Some((client, _)) = holders.iter().find(|(_, hold)| hold.grant.is_stale_at(at)) {
-            summary += &format!("; {client} holds on although its session has ended and it was told of the disconnect");
+            summary +=
+                &format!("; {client} carries on although its session has ended and it was told of the disconnect");
         }
         let ended = |hold: &Hold| hold.grant.session_ended.filter(|ended| *ended <= at);
         let evidence = holders.iter().flat_map(|(_, hold)| [Some(hold.grant.at), ended(hold)]).flatten();
@@ -100,7 +103,7 @@ impl Checker for MutualExclusion {
         let mut ends: Vec<_> =
             history.grants().filter_map(|(attempt, _)| Some((attempt.ended?, attempt.client))).collect();
         ends.sort_unstable_by(|a, b| b.cmp(a));
-        let mut sweep = Sweep::default();
+        let mut sweep = Sweep { prize: history.prize, ..Sweep::default() };
         for (id, event) in history.iter() {
             match event.kind {
                 EventKind::Session { client, session, state: SessionState::Connected, .. } => {

@@ -6,6 +6,7 @@ mod fault;
 mod ids;
 mod mirror;
 mod note;
+mod prize;
 mod stage;
 mod txn;
 mod view;
@@ -17,6 +18,7 @@ pub use fault::{FaultId, FaultKind, Injected};
 pub use ids::{ClientId, EventId, NodeId, ServerId, Time};
 pub use mirror::{Mirror, MirrorNode};
 pub use note::{Access, Item, Note, Outcome, Token};
+pub use prize::Prize;
 pub use stage::Stage;
 pub use txn::{Change, Txn, TxnBody};
 pub use view::View;
@@ -31,6 +33,8 @@ pub struct History {
     pub servers: usize,
     /// How many client processes there were.
     pub clients: usize,
+    /// What they contended for, if anything.
+    pub prize: Prize,
     /// The nodes that the tree started with, besides ZooKeeper's own.
     pub initial: Vec<(NodePath, Data)>,
     /// What happened. Virtual times tie, so the position here is the order.

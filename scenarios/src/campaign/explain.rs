@@ -11,10 +11,6 @@ use zksim_sim::{Engine, Observer, Pulse, Recording};
 
 /// With the verdict, the summary, the setting and how to replay, a report has at most 25 lines.
 const MAX_STORY_LINES: usize = 20;
-/// Shrinking is bounded by work and not by time, so that its result is the same on every machine.
-const SHRINK_STEPS: u64 = 4_000_000;
-/// What a run costs before its first step, in steps.
-const STEPS_A_RUN: u64 = 1_000;
 /// How often a run that did not repeat is tried again in search of the first difference.
 const REPEATS: usize = 20;
 
@@ -57,7 +53,7 @@ pub(super) fn explain(scenario: &Scenario, suspect: Suspect) -> SavedFailure {
 
 /// A failure without a story.
 pub(super) fn bare(case: &Case, property: Property, summary: &str) -> Failure {
-    let (seed, faults, setting) = (case.run.seed, case.run.faults.len(), case.setting());
+    let (seed, faults, setting) = (case.seed(), case.run.faults.len(), case.setting());
     Failure {
         seed,
         property,
@@ -97,25 +93,18 @@ impl Investigator {
     }
 
     fn shrink(&self, saved: &mut SavedFailure) {
-        let (mut budget, mut runs) = (SHRINK_STEPS, 0);
-        let mut last_hash = None;
-        let smallest = shrink(saved.case.clone(), self.scenario.workload.fewest_clients(), |case| {
-            // However long its runs, a failure is worth a few tries.
-            runs += 1;
-            if budget == 0 && runs > 20 {
-                return None;
-            }
+        let mut hashes = Vec::new();
+        let smallest = shrink(&self.scenario, saved.case.clone(), |case| {
             let trial = self.run(case, Recording::Checks)?;
-            budget = budget.saturating_sub(STEPS_A_RUN + trial.history.steps);
             let fails = matches!(trial.verdict, Verdict::Fail(found) if found.property == saved.failure.property);
             if fails {
-                last_hash = Some(trial.history.trace_hash);
+                hashes.push(trial.history.trace_hash);
             }
-            Some(fails)
+            Some((fails, trial.history.steps))
         });
         let trial = self
             .run(&smallest, Recording::Calls)
-            .filter(|trial| last_hash.is_none_or(|hash| hash == trial.history.trace_hash));
+            .filter(|trial| smallest == saved.case || hashes.contains(&trial.history.trace_hash));
         match trial.and_then(|trial| Some((tell(&smallest, &trial)?, trial.history.trace_hash))) {
             Some((failure, hash)) => {
                 (saved.case, saved.failure, saved.trace_hash) = (smallest, failure, TraceHash(hash))

@@ -44,7 +44,7 @@ impl Replay {
 impl Scenario {
     /// Runs `case` without shrinking it.
     pub fn replay(&self, case: &Case, recording: Recording) -> Result<Replay, ConfigError> {
-        let (scenario, owned, seed) = (self.clone(), case.clone(), case.run.seed);
+        let (scenario, owned, seed) = (self.clone(), case.clone(), case.seed());
         let mut summary = self.empty_summary(seed);
         let recording = recording.max(Recording::Calls);
         let Some(trial) = watched(move |pulse| scenario.trial(&owned, &Observer { recording, pulse })) else {

@@ -8,7 +8,10 @@ mod locks;
 mod queues;
 mod views;
 
-use crate::{Error, Scenario};
+use crate::{
+    Error, Scenario,
+    pitfalls::{self, Pitfall},
+};
 use zksim_models::check::Property;
 
 /// One built-in scenario.
@@ -20,17 +23,31 @@ pub struct Entry {
     pub about: &'static str,
     /// The property that it breaks on purpose, or `None` if it should pass.
     pub expect: Option<Property>,
-    build: fn() -> Scenario,
+    source: Source,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Source {
+    Recipe(fn() -> Scenario),
+    Pitfall(&'static Pitfall),
 }
 
 impl Entry {
     pub(crate) const fn new(name: &'static str, about: &'static str, build: fn() -> Scenario) -> Self {
-        Self { name, about, expect: None, build }
+        Self { name, about, expect: None, source: Source::Recipe(build) }
+    }
+
+    fn of(pitfall: &'static Pitfall) -> Self {
+        let (name, about, expect) = (pitfall.name, pitfall.about, Some(pitfall.property()));
+        Self { name, about, expect, source: Source::Pitfall(pitfall) }
     }
 
     /// The scenario.
     pub fn scenario(&self) -> Scenario {
-        let mut scenario = (self.build)().named(self.name);
+        let mut scenario = match self.source {
+            Source::Recipe(build) => build().named(self.name),
+            Source::Pitfall(pitfall) => pitfall.flawed(),
+        };
         scenario.recipe = Some(self.name.into());
         scenario
     }
@@ -47,7 +64,7 @@ pub fn all() -> Vec<Entry> {
         counters::entries(),
         bench::entries(),
     ];
-    families.concat()
+    families.into_iter().flatten().chain(pitfalls::all().map(Entry::of)).collect()
 }
 
 /// The built-in scenario with this name.

@@ -26,7 +26,7 @@ impl Comparison {
         require((1..=MAX_SIZES).contains(&self.clients.len()), "clients", "must list from 1 to 100 numbers")?;
         let load = Load { rounds: self.rounds, hold: self.hold, poll: self.poll, ..Load::default() };
         for (lock, clients) in self.runs() {
-            Case { run: RunConfig::new(self.seed, clients), load }.validate()?;
+            Case { run: RunConfig::new(self.seed, clients), load, drawn_from: None }.validate()?;
             let too_much = |need: String| ConfigError {
                 key: "clients",
                 problem: format!(

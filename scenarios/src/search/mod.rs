@@ -5,10 +5,13 @@ mod faults;
 mod settings;
 mod shrink;
 mod strategy;
+mod systematic;
 
 pub(crate) use faults::can_strike;
 pub(crate) use shrink::shrink;
 pub use strategy::{cluster_configs, fault_plans};
+pub(crate) use systematic::Sweep;
+pub use systematic::{Covered, Exploration};
 
 use crate::{Case, Faults, Scenario};
 use rand::{RngExt, seq::IndexedRandom};
@@ -29,6 +32,10 @@ pub enum Technique {
     FaultPairs,
     /// Each run turns about half of the kinds of fault off.
     Swarm,
+    /// One client's messages are held back for a moment at a step of the protocol, so that others get ahead of it.
+    ShortHolds,
+    /// Some runs have one or two kinds of fault many times over.
+    Storms,
     /// Some links are slow, and some messages are very late.
     SkewedDelays,
     /// Some runs start with counters near their 32-bit limit.
@@ -87,5 +94,6 @@ pub(crate) fn draw_case(scenario: &Scenario, seed: u64) -> Case {
         Faults::Scripted(plan) => plan.clone(),
         Faults::Random(kinds) => dice.plan(kinds, &cluster, clients, &load),
     };
-    Case { run: RunConfig { seed, engine: scenario.engine, clients, cluster, faults, limits: definition.limits }, load }
+    let run = RunConfig { seed, engine: scenario.engine, clients, cluster, faults, limits: definition.limits };
+    Case { run, load, drawn_from: None }
 }

@@ -17,14 +17,13 @@ use std::{
 };
 use zksim_models::{
     check::{Checker, Property},
-    history::{Access, ClientId, Token},
+    history::{Access, ClientId, Prize, Token},
 };
 use zksim_sim::{Actor, Cast, SimClient};
 
 /// A leader election, as its workload uses it. The first three methods are enough.
 ///
-/// Leadership is judged as a lock is, and stories call it "the lock". A call may fail if the connection is down at any
-/// time during it.
+/// Leadership is judged as a lock is. A call may fail if the connection is down at any time during it.
 #[allow(async_fn_in_trait, reason = "a run stays on one thread")]
 pub trait ElectionRecipe: 'static {
     /// What a leader has.
@@ -164,6 +163,10 @@ where
 
     fn promises(&self) -> Vec<Property> {
         vec![Property::MutualExclusion, Property::Fencing, Property::NoOrphans]
+    }
+
+    fn prize(&self) -> Prize {
+        Prize::Leadership
     }
 
     fn odd_start(&self) -> Option<OddStart> {

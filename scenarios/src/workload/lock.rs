@@ -11,7 +11,7 @@ use std::{cell::Cell, rc::Rc, sync::Arc};
 use zksim_models::{
     Client, CreateMode,
     check::{self, Checker, Property},
-    history::{Access, Note, Token},
+    history::{Access, Note, Prize, Token},
 };
 use zksim_sim::{Actor, Cast, SimClient};
 
@@ -100,6 +100,10 @@ impl<L: LockRecipe, F: AsyncFn(SimClient, &Load) -> Fallible<L> + Send + Sync + 
 
     fn usual_clients(&self) -> std::ops::RangeInclusive<usize> {
         self.permits + 1..=self.permits + 4
+    }
+
+    fn prize(&self) -> Prize {
+        if self.permits > 1 { Prize::Lease } else { Prize::Lock }
     }
 
     fn odd_start(&self) -> Option<OddStart> {

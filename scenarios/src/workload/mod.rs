@@ -34,6 +34,7 @@ use std::{ops::RangeInclusive, time::Duration};
 use zksim_models::{
     Client, Session, SessionState,
     check::{Checker, Property},
+    history::Prize,
 };
 use zksim_sim::{Actor, ActorError, Cast, SimClient};
 
@@ -67,6 +68,11 @@ pub trait Workload: Send + Sync + 'static {
     /// How many clients a seed draws.
     fn usual_clients(&self) -> RangeInclusive<usize> {
         2..=5
+    }
+
+    /// What stories call the thing that its clients contend for.
+    fn prize(&self) -> Prize {
+        Prize::Lock
     }
 
     /// How some of its runs may start with a counter near its 32-bit limit.

@@ -131,7 +131,7 @@ impl<const N: u8> CounterRecipe for Flawed<Counter<SimClient>, N> {
     }
 
     async fn get(&mut self) -> Fallible<i64> {
-        Ok(0)
+        Ok(if N == READS_ZERO { 0 } else { self.0.get().await?.max(1) })
     }
 }
 

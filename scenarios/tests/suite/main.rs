@@ -8,4 +8,6 @@ mod families;
 mod harness;
 #[cfg(feature = "html")]
 mod pictures;
+mod pitfalls;
 mod recipes;
+mod systematic;

@@ -3,6 +3,7 @@
 mod compare;
 mod completions;
 mod draw;
+mod explore;
 mod list;
 mod merge;
 mod output;
@@ -35,6 +36,7 @@ enum Command {
     List(list::Args),
     Show(show::Args),
     Run(run::Args),
+    Explore(explore::Args),
     Replay(replay::Args),
     Draw(draw::Args),
     Compare(compare::Args),
@@ -49,6 +51,7 @@ fn main() -> ExitCode {
         Command::List(args) => args.execute(),
         Command::Show(args) => args.execute(),
         Command::Run(args) => args.execute(),
+        Command::Explore(args) => args.execute(),
         Command::Replay(args) => args.execute(),
         Command::Serve(args) => args.execute(),
         Command::Draw(args) => args.execute(),

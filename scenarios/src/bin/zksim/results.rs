@@ -22,6 +22,11 @@ pub struct Format {
     json: bool,
 }
 
+/// The line that ends the report of a failure saved as `file`.
+pub fn how_to_replay(file: &Path) -> Result<String> {
+    Ok(format!("\nReplay it: zksim replay {}", shlex::try_quote(&file.to_string_lossy())?))
+}
+
 pub struct Results {
     format: Format,
     campaigns: Vec<(Summary, Option<Duration>)>,
@@ -43,7 +48,7 @@ impl Results {
         if let (Some(saved), Some(failure)) = (saved, &mut summary.failure)
             && let Some(file) = self.written(saved.save(folder))
         {
-            text += &format!("\nReplay it: zksim replay {}", shlex::try_quote(&file.to_string_lossy())?);
+            text += &how_to_replay(&file)?;
             failure.file = Some(path::absolute(file)?);
         }
         self.campaigns.push((summary, time));

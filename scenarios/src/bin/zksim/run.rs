@@ -19,7 +19,7 @@ use zksim::{
 };
 
 const DEFAULT_SEEDS: u64 = 1000;
-const DEFAULT_FOLDER: &str = "zksim-failures";
+pub const DEFAULT_FOLDER: &str = "zksim-failures";
 
 const HELP: &str = "\
 Examples:

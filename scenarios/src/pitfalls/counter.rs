@@ -1,0 +1,75 @@
+//! A shared counter that keeps a local copy, and increments by compare-and-set on the copy's version.
+
+use super::{Pitfall, parts::*};
+use crate::{
+    Client, Fallible,
+    Property::Convergence,
+    Scenario,
+    workload::{COUNTER_PATH, CounterRecipe},
+    zk::{Error, Stat},
+};
+
+pub(super) const PITFALLS: &[Pitfall] = &[Pitfall {
+    name: "pitfall/version-overflow-freezes-counter",
+    about: "The local copy takes only greater versions, so it never changes again once the version has wrapped",
+    source: "CURATOR-688",
+    breaks: &[Convergence],
+    build: |version| counter(version.with(Flaw::OrdersByVersion)),
+}];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Flaw {
+    OrdersByVersion,
+}
+
+fn counter(flaw: Option<Flaw>) -> Scenario {
+    Scenario::counter(async move |zk, path| {
+        let zk = RETRYING.wrap(zk);
+        ensure(&zk, path).await?;
+        let (value, stat) = read(&zk).await?;
+        Ok(Counter { zk, value, stat, flaw })
+    })
+}
+
+async fn read(zk: &Zk) -> Fallible<(i64, Stat)> {
+    let (digits, stat) = zk.get_data(COUNTER_PATH).await?;
+    Ok((if digits.is_empty() { 0 } else { str::from_utf8(&digits)?.parse()? }, stat))
+}
+
+struct Counter {
+    zk: Zk,
+    value: i64,
+    stat: Stat,
+    flaw: Option<Flaw>,
+}
+
+impl Counter {
+    fn update(&mut self, value: i64, stat: Stat) {
+        let is_newer = match self.flaw {
+            Some(Flaw::OrdersByVersion) => stat.version > self.stat.version,
+            None => stat.mzxid > self.stat.mzxid,
+        };
+        if is_newer {
+            (self.value, self.stat) = (value, stat);
+        }
+    }
+}
+
+impl CounterRecipe for Counter {
+    async fn increment(&mut self) -> Fallible<Option<i64>> {
+        let next = self.get().await? + 1;
+        if self.stat.version == -1 {
+            return Err("version -1 means any version, so it cannot be compared".into());
+        }
+        let write = self.zk.plain().set_data(COUNTER_PATH, next.to_string().as_bytes(), Some(self.stat.version));
+        let Some(stat) = unless(Error::BadVersion, write.await)? else { return Ok(None) };
+        self.update(next, stat);
+        Ok(Some(next))
+    }
+
+    async fn get(&mut self) -> Fallible<i64> {
+        let (value, stat) = read(&self.zk).await?;
+        self.update(value, stat);
+        Ok(self.value)
+    }
+}
