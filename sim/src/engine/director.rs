@@ -151,6 +151,7 @@ impl Director {
             self.ending.get_or_insert(Ending::Broken);
             return;
         }
+        world.free_stranded_servers();
         let phase = self.phase;
         match phase {
             Phase::Electing if world.is_serving() => {

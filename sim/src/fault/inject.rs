@@ -6,11 +6,12 @@ use crate::{
     client::Liveness,
     external::covers,
     net::{Effect, LinkId, Route, Trouble},
+    server::Server,
     world::Env,
 };
 use zksim_models::{
     SessionId,
-    history::{Change, ClientId, EventKind, FaultId, NodeId, ServerId, Txn},
+    history::{Change, ClientId, EventKind, FaultId, NodeId, Role, ServerId, Txn},
 };
 
 /// What lifting a fault must undo, besides its trouble on the network.
@@ -165,6 +166,23 @@ impl World {
         while let Some((&id, _)) = self.active.first() {
             self.lift(id);
         }
+    }
+
+    /// The last step of healing. A would-be leader that was cut off can have accepted a later epoch than the one that
+    /// the others went on to form. ZooKeeper shuts it out until the next election, so an operator restarts the leader.
+    pub(crate) fn free_stranded_servers(&mut self) {
+        if let Some(leader) = self.leader_that_strands_a_server().filter(|_| self.active.is_empty()) {
+            self.servers[leader.index()].crash(&mut self.env);
+            self.servers[leader.index()].start(&mut self.env);
+        }
+    }
+
+    pub(crate) fn leader_that_strands_a_server(&self) -> Option<ServerId> {
+        let leader = self.leader()?;
+        let epoch = self.servers[leader.index()].accepted_epoch();
+        let followers = self.servers.iter().filter(|server| server.role() == Role::Following { leader }).count();
+        let is_stranded = |server: &Server| server.accepted_epoch() > epoch;
+        (self.servers.iter().any(is_stranded) && followers + 1 >= self.env.config.quorum()).then_some(leader)
     }
 
     /// Lets one message through a partition or cut-off.

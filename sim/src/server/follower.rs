@@ -82,7 +82,10 @@ impl Follower {
                 let touched = replica.frontend.touched.drain(..).map(|(session, (timeout, _))| (session, timeout));
                 self.send(ToLeader::Pong(touched.collect()), env);
             }
-            ToFollower::LeaderInfo { epoch } if epoch < store.accepted_epoch => return Err(Abdicate),
+            ToFollower::LeaderInfo { epoch } if epoch < store.accepted_epoch => {
+                env.recorder.stirred = true;
+                return Err(Abdicate);
+            }
             ToFollower::LeaderInfo { epoch } => {
                 let current_epoch = (epoch > store.accepted_epoch).then_some(store.current_epoch);
                 (store.accepted_epoch, self.tries_left) = (epoch, 0);

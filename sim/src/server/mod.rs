@@ -79,6 +79,10 @@ impl Server {
         self.replica.role
     }
 
+    pub fn accepted_epoch(&self) -> u32 {
+        self.replica.store.accepted_epoch
+    }
+
     pub fn status(&self) -> ServerStatus {
         let Replica { role, store, frontend, .. } = &self.replica;
         ServerStatus {
@@ -236,5 +240,28 @@ impl Server {
             Some(leader) => self.duty = Duty::Following(Follower::start(leader, &self.replica, env)),
             None => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{ClusterConfig, Recording, World};
+    use std::time::Duration;
+
+    #[test]
+    fn a_server_that_accepted_a_later_epoch_is_shut_out_until_the_leader_restarts() {
+        let mut world = World::new(ClusterConfig::default(), 0, Recording::Nothing).unwrap();
+        let wait = |world: &mut World| world.advance_to(world.now() + Duration::from_secs(5));
+        wait(&mut world);
+        assert_eq!(world.leader_that_strands_a_server(), None);
+        let (leader, server) = (world.leader(), &mut world.servers[0]);
+        server.crash(&mut world.env);
+        server.replica.store.accepted_epoch += 1;
+        server.start(&mut world.env);
+        wait(&mut world);
+        assert!(!world.is_serving() && world.leader_that_strands_a_server() == leader);
+        world.free_stranded_servers();
+        wait(&mut world);
+        assert!(world.is_serving());
     }
 }
