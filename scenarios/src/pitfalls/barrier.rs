@@ -83,11 +83,12 @@ impl DoubleBarrier {
 
     async fn until(&self, folder: &str, is_enough: impl Fn(usize) -> bool) -> Result<()> {
         loop {
+            let session = self.zk.connected().await?;
             let (nodes, watcher) = self.zk.list_and_watch_children(folder).await?;
             if is_enough(nodes.len()) {
                 return Ok(());
             }
-            watcher.await;
+            event_or_reconnect(&self.zk, session, watcher).await;
         }
     }
 

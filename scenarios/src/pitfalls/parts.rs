@@ -3,8 +3,9 @@
 use crate::{
     Client, CreateMode, SimClient,
     recipes::{Habits, Habitual},
-    zk::{Error, NodePath, Op, Result},
+    zk::{Error, NodePath, OneshotWatcher, Op, Result, Session},
 };
+use futures_lite::future::or;
 use futures_util::future::{AbortHandle, abortable};
 use std::sync::{Arc, Mutex};
 
@@ -48,6 +49,11 @@ pub(super) async fn catch_up(zk: &Zk) -> Result<()> {
 /// Whether the node exists and belongs to the session that `zk` has now.
 pub(super) async fn is_mine(zk: &Zk, path: &str) -> Result<bool> {
     Ok(zk.check_stat(path).await?.is_some_and(|stat| stat.ephemeral_owner == Some(zk.session().id)))
+}
+
+/// Waits on a child watch that was set during `session`. At the counter's limit, a reconnect can miss its event.
+pub(super) async fn event_or_reconnect(zk: &Zk, session: Session, watcher: OneshotWatcher) {
+    or(async { _ = watcher.await }, async { _ = zk.session_changed(session).await }).await;
 }
 
 /// A name that nobody else picks.

@@ -11,7 +11,6 @@ use crate::{
     workload::{QUEUE_PATH, QueueWorkload},
     zk::{Error, MultiError, NodePath, Op},
 };
-use futures_lite::FutureExt;
 
 pub(super) const PITFALLS: &[Pitfall] = &[
     Pitfall {
@@ -140,8 +139,7 @@ impl QueueRecipe for Queue {
                 None => self.make_folder().await?,
                 Some((names, watcher)) => match self.take_one_of(names).await? {
                     Some(payload) => return Ok(payload),
-                    // At the counter's limit, a reconnect can miss an event.
-                    None => async { _ = watcher.await }.or(async { _ = self.zk.session_changed(session).await }).await,
+                    None => event_or_reconnect(&self.zk, session, watcher).await,
                 },
             }
         }
