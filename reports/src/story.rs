@@ -78,6 +78,11 @@ impl<'a> Teller<'a> {
         }
         teller.involved =
             teller.essential.iter().filter_map(|id| teller.client_of(history.events.get(id.0)?)).collect();
+        if !teller.involved.is_empty() {
+            let faults = history.events.iter().filter(|event| matches!(event.kind, EventKind::FaultFired(_)));
+            let struck: Vec<_> = faults.filter_map(|event| teller.client_of(event)).collect();
+            teller.involved.extend(struck);
+        }
         teller
     }
 
@@ -151,6 +156,10 @@ impl<'a> Teller<'a> {
     fn client_of(&self, event: &Event) -> Option<ClientId> {
         match (&event.kind, event.kind.node()) {
             (EventKind::Commit(txn), _) => self.owners.get(&txn.session).copied(),
+            (EventKind::FaultFired(id), _) => match self.faults[id].0.targets[..] {
+                [NodeId::Client(client)] => Some(client),
+                _ => None,
+            },
             (_, Some(NodeId::Client(client))) => Some(client),
             _ => None,
         }
