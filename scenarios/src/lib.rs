@@ -75,3 +75,7 @@ pub use zksim_sim::{
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/testing.md")]
 struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

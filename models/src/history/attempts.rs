@@ -22,6 +22,12 @@ pub struct Attempt {
     pub ended: Option<EventId>,
 }
 
+impl Attempt {
+    fn new(client: ClientId, access: Access, requested: EventId) -> Self {
+        Self { client, access, requested, arrived: None, evicted: false, grant: None, ended: None }
+    }
+}
+
 /// The moment from which a client believes that it holds the lock.
 #[derive(Clone, Copy, Debug)]
 pub struct Grant {
@@ -57,15 +63,7 @@ pub(super) fn collect(history: &History) -> Vec<Attempt> {
         match event.kind {
             EventKind::Note { client, session, next_xid, note: Note::Requested(access) } => {
                 open.insert(client, Open { attempt: attempts.len(), session, first_xid: next_xid });
-                attempts.push(Attempt {
-                    client,
-                    access,
-                    requested: id,
-                    arrived: None,
-                    evicted: false,
-                    grant: None,
-                    ended: None,
-                });
+                attempts.push(Attempt::new(client, access, id));
             }
             EventKind::Note { client, session, note: Note::Granted(token), .. } => {
                 let grant = Some(Grant { at: id, token, session, session_ended: ends.get(&session).copied() });
@@ -75,16 +73,7 @@ pub(super) fn collect(history: &History) -> Vec<Attempt> {
                     // A grant that nobody asked for still counts as a hold.
                     None => {
                         open.insert(client, Open { attempt: attempts.len(), session, first_xid: Xid(0) });
-                        let access = Access::Exclusive;
-                        attempts.push(Attempt {
-                            client,
-                            access,
-                            requested: id,
-                            arrived: None,
-                            evicted: false,
-                            grant,
-                            ended: None,
-                        });
+                        attempts.push(Attempt { grant, ..Attempt::new(client, Access::Exclusive, id) });
                     }
                 }
             }
