@@ -52,11 +52,14 @@ fn the_number_of_jobs_changes_nothing() {
 }
 
 #[test]
-#[ignore = "pinned once tuning is over"]
 fn traces_are_pinned() {
-    // A change here means that saved failures diverge: a new model or a new version of rand or rustc-hash.
-    let failover = catalogue::find("bench/failover").unwrap().scenario();
-    assert_eq!(campaign(&failover, 3).trace_hash.to_string(), "PIN");
+    // A change here means that saved failures diverge: the model, the generator, rand or rustc-hash has changed.
+    let hash =
+        |name, engine| campaign(&catalogue::find(name).unwrap().scenario().on(engine), 20).trace_hash.to_string();
+    assert_eq!(hash("bench/writes", Engine::Builtin), "60973ff99ce176bf");
+    assert_eq!(hash("lock/fair", Engine::Builtin), "1138205da42add6f");
+    #[cfg(madsim)]
+    assert_eq!(hash("lock/fair", Engine::Madsim), "8012aa7d50e7d812");
 }
 
 #[test]
