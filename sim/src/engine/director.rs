@@ -231,9 +231,7 @@ impl Director {
     /// Whether the world is at rest, or is kept from it only by tasks that will never stop. If not, looks again soon.
     fn has_settled(&mut self, world: &mut World) -> bool {
         let now = world.now();
-        // A process that has just been resumed has yet to run the tasks that were woken before its pause.
-        let stirred_at = world.env.last_wake.max(self.nemesis.calm_since().unwrap_or(Time(0)));
-        if now - stirred_at >= QUIET && world.is_at_rest() || self.is_overdue(world) && world.is_serving() {
+        if now - world.env.last_wake >= QUIET && world.is_at_rest() || self.is_overdue(world) && world.is_serving() {
             return true;
         }
         let config = &world.env.config;
