@@ -15,7 +15,8 @@ pub(crate) use limits::{check_ops, check_payload, checked_child, checked_path};
 pub(crate) use line::{COUNTER_LIMIT, Place, in_order, rank, watch_ahead};
 pub(crate) use receipt::Receipt;
 pub(crate) use retry::{
-    catch_up, children, create_path, data, found, is_loss, retry, until_changed, watch_children, within,
+    catch_up, children, create_path, data, fired_or_reconnected, found, is_loss, retry, until_changed, watch_children,
+    within,
 };
 pub use sessions::Sessions;
 pub(crate) use sessions::until_ended;

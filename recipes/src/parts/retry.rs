@@ -90,7 +90,7 @@ pub(crate) async fn watch_children<C: Client>(
 }
 
 /// Once a parent's counter is at its limit, creates leave its `pzxid` alone, so a restored watch misses them.
-fn fired_or_reconnected<C: Client, W: Future + Send>(
+pub(crate) fn fired_or_reconnected<C: Client, W: Future + Send>(
     client: &C,
     session: Session,
     watcher: W,

@@ -4,7 +4,7 @@ use super::{
 };
 use crate::{
     Error, Result, Wait,
-    parts::{catch_up, check_payload, create_path, found, in_order, retry},
+    parts::{catch_up, check_payload, create_path, fired_or_reconnected, found, in_order, retry},
 };
 use std::collections::VecDeque;
 use zksim_models::{self as zk, Client, CreateMode, NodePath, Op, Response, sequence_number};
@@ -164,8 +164,10 @@ impl<C: Client> Order<C> for Head {
                 return Ok(Some(segment.child(name)));
             }
             let listing = if seen_empty && wait == Wait::Yes {
+                let session = client.connected().await?;
                 let listing = retry(client, || client.get_and_watch_children(&segment)).await;
-                listing.map(|(names, stat, watcher)| (names, stat, Some(watcher)))
+                listing
+                    .map(|(names, stat, watcher)| (names, stat, Some(fired_or_reconnected(client, session, watcher))))
             } else {
                 retry(client, || client.get_children(&segment)).await.map(|(names, stat)| (names, stat, None))
             };

@@ -1,6 +1,7 @@
 use crate::{WHILE, alone, pass, stays_pending, with_node};
 use futures_lite::future::{try_zip, zip};
 use std::time::Duration;
+use zksim_models::CreateMode;
 use zksim_recipes::*;
 
 #[test]
@@ -176,6 +177,21 @@ fn children_made_during_a_disconnect_are_seen_past_the_counters_limit() {
         actor.settled().await;
         assert!(cache.nodes().iter().any(|node| *node.data == *b"item"));
         assert_eq!(take.await?, b"item");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_segmented_taker_sees_a_put_that_its_restored_watch_misses() {
+    pass(&with_node(alone(), "/q/segments/0", i32::MAX, 0), async |actor| {
+        let (zk, cluster) = (actor.zk(), actor.cluster());
+        let producer = cluster.connect().await;
+        let mut queue = SegmentedQueue::new(zk, "/q")?;
+        let mut take = Box::pin(queue.take());
+        stays_pending(&actor, &mut take).await;
+        cluster.reset(zk);
+        producer.create("/q/segments/0/item-", b"late", CreateMode::PersistentSequential).await?;
+        assert_eq!(take.await?, b"late");
         Ok(())
     });
 }

@@ -96,6 +96,7 @@ pub(super) fn rows(history: &History, words: &mut Words) -> Vec<Row> {
                 format!("fault: {}", faults[id].description)
             }
             EventKind::FaultEnded(id) => format!("fault is over: {}", faults[id].description),
+            EventKind::Note { note, .. } => history.prize.tell(note),
             other => other.to_string(),
         };
         let lane = node.map_or(ENSEMBLE_LANE, |node| lane(history, node));
