@@ -34,7 +34,9 @@ pub struct Args {
 impl Args {
     pub fn execute(self) -> Result<Status> {
         let (tick, reap_interval) = (self.tick.into(), self.reap_interval.into());
-        let config = ClusterConfig { servers: self.servers, tick, reap_interval, ..Server::default_config() };
+        // No real quorum commits in microseconds, and tests of other clients race if this one does.
+        let fsync = std::time::Duration::from_millis(u64::from(self.servers > 1));
+        let config = ClusterConfig { servers: self.servers, tick, reap_interval, fsync, ..Server::default_config() };
         let server = Server::start(config, self.port)?;
         output::print(server.connect_string())?;
         server.wait().context("cannot go on serving")?;

@@ -53,7 +53,9 @@ def main() -> int:
         harness.get_global_cluster = lambda: cluster
         wanted = " and ".join(f"not {name}" for name in NOT_MODELLED + USE_NO_SERVER)
         modules = [f"kazoo.tests.test_{name}" for name in MODULES]
-        return pytest.main(["-q", "-p", "no:cacheprovider", "--timeout=60", "-k", wanted, "--pyargs", *modules])
+        # A test that times out can hang again as it tears down, so a timeout ends the process.
+        limit = ["--timeout=60", "--timeout-method=thread"]
+        return pytest.main(["-q", "-p", "no:cacheprovider", *limit, "-k", wanted, "--pyargs", *modules])
 
 
 if __name__ == "__main__":
