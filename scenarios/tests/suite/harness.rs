@@ -248,3 +248,9 @@ fn proptest_shrinks_a_failure_to_one_fault() {
     };
     assert_eq!(plan.len(), 1);
 }
+
+#[test]
+fn a_checker_that_a_test_adds_judges_every_run() {
+    let strict = fair_lock().judged_by(zksim::check::Herd { max_wakeups: 0 });
+    assert_eq!(campaign(&strict, 100).failure.unwrap().property, Property::Herd);
+}
