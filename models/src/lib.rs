@@ -1,12 +1,14 @@
 //! The contracts that the other zksim crates share.
 //!
 //! - The crate root holds ZooKeeper's vocabulary and the [`Client`] trait that recipes are written against.
-//! - [`history`] is the record of one simulated run.
-//! - [`check`] judges a history, with one checker a property.
+//! - With the feature `history`, the module `history` is the record of one simulated run, and `check` has the trait
+//!   of its checkers and those that families share.
 
 mod api;
+#[cfg(feature = "history")]
 pub mod check;
 mod client;
+#[cfg(feature = "history")]
 pub mod history;
 
 pub use api::*;

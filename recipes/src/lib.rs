@@ -32,6 +32,7 @@ mod parts;
 mod queue;
 #[cfg(feature = "zookeeper")]
 pub mod real;
+mod signal;
 mod view;
 mod with_acl;
 
@@ -44,6 +45,7 @@ pub use habits::{Habits, Habitual};
 pub use lock::*;
 pub use parts::{MAX_PATH_BYTES, MAX_PAYLOAD_BYTES, Sessions, Wait};
 pub use queue::*;
+pub use signal::Signal;
 pub use view::*;
 pub use with_acl::WithAcl;
-pub use zksim_models::{Client, Op, history::Token};
+pub use zksim_models::{Client, Op, Token};

@@ -1,6 +1,6 @@
 //! Results for scripts.
 
-use crate::{Conclusion, Failure, Summary, TraceHash};
+use crate::{Failure, Summary, TraceHash, Verdict};
 use serde::Serialize;
 use zksim_models::check::Coverage;
 
@@ -21,12 +21,12 @@ pub struct JsonSummary<'a> {
 }
 
 impl<'a> JsonSummary<'a> {
-    /// `summary`, with `conclusion` as its verdict.
-    pub fn new(summary: &'a Summary, conclusion: Conclusion) -> Self {
-        let (verdict, reason) = match conclusion {
-            Conclusion::Pass => ("pass", None),
-            Conclusion::Fail => ("fail", None),
-            Conclusion::Inconclusive(why) => ("inconclusive", Some(why)),
+    /// `summary`, with `verdict` as its verdict.
+    pub fn new(summary: &'a Summary, verdict: Verdict) -> Self {
+        let (verdict, reason) = match verdict {
+            Verdict::Pass => ("pass", None),
+            Verdict::Fail => ("fail", None),
+            Verdict::Inconclusive(why) => ("inconclusive", Some(why)),
         };
         let &Summary { ref scenario, first_seed, runs, trace_hash, ref coverage, steps, ref failure, .. } = summary;
         let untested = summary.untested();
@@ -47,6 +47,6 @@ impl<'a> JsonSummary<'a> {
 
 impl<'a> From<&'a Summary> for JsonSummary<'a> {
     fn from(summary: &'a Summary) -> Self {
-        Self::new(summary, summary.conclusion())
+        Self::new(summary, summary.verdict())
     }
 }

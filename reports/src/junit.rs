@@ -1,6 +1,6 @@
 //! Results for a CI service.
 
-use crate::{Conclusion, Summary, printable};
+use crate::{Summary, Verdict, printable};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
 
@@ -21,9 +21,9 @@ fn test_case(summary: &Summary, time: Option<Duration>) -> TestCase {
         status.set_type(printable(label)).set_message(printable(message)).set_description(summary.to_string());
         status
     };
-    let status = match (&summary.failure, summary.conclusion()) {
+    let status = match (&summary.failure, summary.verdict()) {
         (Some(failure), _) => unsuccessful(NonSuccessKind::Failure, failure.property.to_string(), &failure.summary),
-        (None, Conclusion::Inconclusive(why)) => unsuccessful(NonSuccessKind::Error, "inconclusive".into(), &why),
+        (None, Verdict::Inconclusive(why)) => unsuccessful(NonSuccessKind::Error, "inconclusive".into(), &why),
         (None, _) => TestCaseStatus::success(),
     };
     let mut case = TestCase::new(printable(&summary.scenario), status);

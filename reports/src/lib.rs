@@ -1,7 +1,6 @@
 //! Results of zksim runs as text, JSON, HTML and JUnit.
 
 mod comparison;
-mod conclusion;
 mod json;
 #[cfg(feature = "junit")]
 mod junit;
@@ -9,18 +8,19 @@ mod printable;
 mod story;
 mod summary;
 mod text;
-#[cfg(feature = "html")]
 mod timeline;
+mod verdict;
 
+#[cfg(feature = "html")]
+pub use comparison::page::comparison_html;
 #[cfg(feature = "tables")]
 pub use comparison::table::{comparison_csv, comparison_table};
-pub use comparison::{LockKind, Measurement, Source, Turn};
-pub use conclusion::{Conclusion, Expected};
+pub use comparison::{Measurement, Source, Turn};
 pub use json::JsonSummary;
 #[cfg(feature = "junit")]
 pub use junit::junit;
 pub use printable::printable;
 pub use story::story;
 pub use summary::{Failure, Summary, TraceHash, Undecided};
-#[cfg(feature = "html")]
-pub use {comparison::page::comparison_html, timeline::Timeline};
+pub use timeline::Timeline;
+pub use verdict::{Expected, Verdict};

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, time::Duration};
 use zksim_models::{
     Error, Map, Op, Read, Request, SessionId, SessionState, Set, Xid, Zxid,
-    check::Violation,
+    check::{Property, Violation},
     history::{
         ClientId, Event, EventId, EventKind, FaultId, FaultKind, History, Injected, NodeId, ProcessChange, Role, Time,
         Txn, TxnBody,
@@ -23,7 +23,7 @@ enum Weight {
 
 type Call = (SessionId, Xid);
 
-struct Teller<'a> {
+struct Writer<'a> {
     history: &'a History,
     owners: Map<SessionId, ClientId>,
     requests: Map<Call, &'a Request>,
@@ -40,53 +40,53 @@ struct Teller<'a> {
 
 /// The events that best explain `violation`, in at most `max_lines` lines. A history with calls tells it best.
 pub fn story(history: &History, violation: &Violation, max_lines: usize) -> Vec<String> {
-    let teller = Teller::new(history, violation);
-    let mut chosen = teller.candidates(violation.at);
-    let distances = teller.distances(&chosen);
+    let writer = Writer::new(history, violation);
+    let mut chosen = writer.candidates(violation.at);
+    let distances = writer.distances(&chosen);
     chosen.sort_by_key(|(weight, id)| (*weight, distances[id], Reverse(*id)));
     chosen.truncate(max_lines);
     chosen.sort_by_key(|(_, id)| *id);
     chosen
         .iter()
-        .map(|(_, id)| format!("{:>10}  {}", history.time_of(*id), teller.words(&history.events[id.0])))
+        .map(|(_, id)| format!("{:>10}  {}", history.time_of(*id), writer.words(&history.events[id.0])))
         .collect()
 }
 
-impl<'a> Teller<'a> {
+impl<'a> Writer<'a> {
     fn new(history: &'a History, violation: &Violation) -> Self {
         let (requests, answered, faults, folders, involved) = Default::default();
         let essential = violation.evidence.iter().copied().filter(|id| id.0 > 0).collect();
         let (owners, causes) = (history.session_owners(), history.commits().map(|(_, txn)| (txn.zxid, txn)).collect());
-        let mut teller = Self { history, owners, requests, answered, faults, folders, causes, essential, involved };
+        let mut writer = Self { history, owners, requests, answered, faults, folders, causes, essential, involved };
         for event in &history.events {
             match &event.kind {
-                EventKind::Call { session, xid, request, .. } => _ = teller.requests.insert((*session, *xid), request),
+                EventKind::Call { session, xid, request, .. } => _ = writer.requests.insert((*session, *xid), request),
                 EventKind::Return { session, xid, result, .. } if !is_unanswered(result) => {
-                    teller.answered.insert((*session, *xid));
+                    writer.answered.insert((*session, *xid));
                 }
                 EventKind::Commit(txn) => {
-                    teller.folders.extend(txn.changes().iter().map(|change| change.path().parent()))
+                    writer.folders.extend(txn.changes().iter().map(|change| change.path().parent()))
                 }
-                EventKind::FaultBegan(id, injected) => _ = teller.faults.insert(*id, (injected, None)),
-                EventKind::FaultEnded(id) => teller.faults[id].1 = Some(event.at),
+                EventKind::FaultBegan(id, injected) => _ = writer.faults.insert(*id, (injected, None)),
+                EventKind::FaultEnded(id) => writer.faults[id].1 = Some(event.at),
                 _ => {}
             }
         }
         // What is found only when the run is over points at its last event, whatever that was.
         if violation.at < history.last() {
-            teller.essential.insert(violation.at);
+            writer.essential.insert(violation.at);
         }
         let is_oversized =
             |(id, event): &(EventId, &Event)| *id < violation.at && matches!(event.kind, EventKind::Oversized { .. });
-        teller.essential.extend(history.iter().find(is_oversized).map(|(id, _)| id));
-        teller.involved =
-            teller.essential.iter().filter_map(|id| teller.client_of(history.events.get(id.0)?)).collect();
-        if !teller.involved.is_empty() {
+        writer.essential.extend(history.iter().find(is_oversized).map(|(id, _)| id));
+        writer.involved =
+            writer.essential.iter().filter_map(|id| writer.client_of(history.events.get(id.0)?)).collect();
+        if !writer.involved.is_empty() {
             let faults = history.events.iter().filter(|event| matches!(event.kind, EventKind::FaultFired(_)));
-            let struck: Vec<_> = faults.filter_map(|event| teller.client_of(event)).collect();
-            teller.involved.extend(struck);
+            let struck: Vec<_> = faults.filter_map(|event| writer.client_of(event)).collect();
+            writer.involved.extend(struck);
         }
-        teller
+        writer
     }
 
     /// The events up to `end` that are worth a line.
@@ -120,7 +120,7 @@ impl<'a> Teller<'a> {
                 true
             }
             EventKind::Return { client, .. } => said.entry(*client).or_default().insert(self.words(event)),
-            EventKind::Note { note, .. } if note.is_measurement() => false,
+            EventKind::Note { note, .. } if !note.is_told() => false,
             EventKind::Note { client, .. } | EventKind::Notified { client, .. } => {
                 said.swap_remove(client);
                 true
@@ -219,7 +219,7 @@ impl<'a> Teller<'a> {
     }
 
     fn words(&self, event: &Event) -> String {
-        let who = self.client_of(event).map_or("the ensemble".into(), |client| client.to_string());
+        let who = self.client_of(event).map_or("the ensemble".into(), |client| self.history.name(client));
         match &event.kind {
             EventKind::FaultFired(id) => {
                 let (Injected { kind, description, .. }, lifted) = self.faults[id];
@@ -231,6 +231,7 @@ impl<'a> Teller<'a> {
                     (_, Some(lasted)) => format!("FAULT for {lasted:?}: {description}"),
                 }
             }
+            kind @ EventKind::Broken { property: Property::Named(_), .. } => kind.to_string(),
             EventKind::Broken { summary, .. } => summary.to_string(),
             EventKind::Commit(txn) => match &txn.body {
                 TxnBody::CloseSession(deletes) => match &deletes[..] {
@@ -245,19 +246,19 @@ impl<'a> Teller<'a> {
                 let outcome = result.as_ref().as_ref().map_or_else(|error| format!("{error:?}"), ToString::to_string);
                 format!("{who}: {} -> {outcome}", self.requests[&(*session, *xid)])
             }
-            EventKind::Note { note, .. } => format!("{who} {}", self.history.prize.tell(note)),
+
             EventKind::Session { session, server, .. } if self.opens(event, *session) => {
                 format!("{who} opens a new session on {server}")
             }
             kind @ EventKind::Notified { cause: Some(cause), .. } => format!("{who} {kind}{}", self.by_whom(*cause)),
-            kind => kind.node().map_or_else(|| kind.to_string(), |node| format!("{node} {kind}")),
+            kind => kind.node().map_or_else(|| kind.to_string(), |node| format!("{} {kind}", self.history.name(node))),
         }
     }
 
     fn by_whom(&self, zxid: Zxid) -> String {
         match self.causes.get(&zxid).and_then(|txn| Some((txn.ends_session(), self.owners.get(&txn.session)?))) {
-            Some((true, client)) => format!(" (a session of {client} ended)"),
-            Some((false, client)) => format!(" (by {client})"),
+            Some((true, client)) => format!(" (a session of {} ended)", self.history.name(*client)),
+            Some((false, client)) => format!(" (by {})", self.history.name(*client)),
             None => String::new(),
         }
     }

@@ -1,13 +1,13 @@
 //! Results for a terminal.
 
-use crate::{Conclusion, Failure, Summary, printable};
+use crate::{Failure, Summary, Verdict, printable};
 use std::fmt::{self, Display};
 
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { property, summary, seed, setting, .. } = self;
         let other = self.run_seed.map(|other| format!(", in a run of seed {other}")).unwrap_or_default();
-        let heading = format!("{property} is broken: {summary}.\nSeed {seed}, shrunk to {setting}{other}:");
+        let heading = format!("{}: {summary}.\nSeed {seed}, shrunk to {setting}{other}:", property.failed());
         let lines = [&heading].into_iter().chain(&self.story).chain(&self.remarks);
         f.write_str(&lines.map(printable).collect::<Vec<_>>().join("\n"))
     }
@@ -18,9 +18,9 @@ impl Display for Summary {
         let Self { runs, trace_hash, coverage, .. } = self;
         let runs = if *runs == 1 { "1 run".into() } else { format!("{runs} runs") };
         write!(f, "{}: ", printable(&self.scenario))?;
-        match (self.conclusion(), &self.failure) {
+        match (self.verdict(), &self.failure) {
             (_, Some(failure)) => return write!(f, "FAIL after {runs}\n{failure}"),
-            (Conclusion::Inconclusive(why), _) => write!(f, "INCONCLUSIVE after {runs}: {}", printable(why))?,
+            (Verdict::Inconclusive(why), _) => write!(f, "INCONCLUSIVE after {runs}: {}", printable(why))?,
             _ => write!(f, "pass, {runs} from seed {}, trace {trace_hash}", self.first_seed)?,
         }
         let calls = coverage.calls.iter().map(|(name, calls)| format!("{name} {} of {}", calls.succeeded, calls.made));

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 use strum::VariantArray;
-use zksim::{Campaign, Scenario, check::Verdict, pitfalls, search::Technique, sim::Recording};
+use zksim::{Campaign, Scenario, pitfalls, search::Technique, sim::Recording};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -64,9 +64,9 @@ fn measure_pitfalls() -> Outcome {
 fn runs_a_failure(scenario: &Scenario) -> Outcome<(f64, f64)> {
     let (mut runs, mut failures, mut steps) = (0, 0, 0);
     while runs < MAX_RUNS && failures < FIRST_SEEDS {
-        let trial = scenario.trial(&scenario.case(runs), &Recording::Checks.into())?;
-        failures += u64::from(matches!(trial.verdict, Verdict::Fail(_)));
-        steps += trial.history.steps;
+        let run = scenario.replay(&scenario.case(runs), Recording::Checks)?;
+        failures += u64::from(run.violation.is_some());
+        steps += run.history.steps;
         runs += 1;
     }
     Ok((runs as f64 / failures as f64, steps as f64 / runs as f64))

@@ -25,55 +25,128 @@
 //!
 //! | To | Start at |
 //! |---|---|
-//! | Test your own lock, queue, election, barrier, cache or registry | [`workload`], such as [`LockRecipe`] |
+//! | Test your own lock, queue, election, barrier, cache or registry | [`families`], such as [`LockRecipe`] |
 //! | Write your own actors and properties | [`Scenario::cast`] and [`Actor`] |
 //! | Script a race by hand | [`Scenario::script`] and [`Cluster`] |
 //! | Run a proptest campaign | [`Scenario::cases`] and [`search`] |
 //! | Use a recipe that passes | [`recipes`] |
 
-mod campaign;
-mod case;
 pub mod catalogue;
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod compare;
-mod definition;
-mod error;
-pub mod files;
-mod logging;
-pub mod pitfalls;
-mod saved;
-mod scenario;
-mod scenario_file;
-pub mod search;
-pub mod shard;
-pub mod shell;
-mod spelling;
-mod testing;
-mod trial;
-pub mod workload;
+pub mod families;
+mod harness;
 
-pub use campaign::{Campaign, Findings, Nearby, Replay, Seeds};
-pub use case::{Case, Load};
-pub use definition::{ClusterChoices, Definition, Demands, Faults, LoadChoices};
-pub use error::Error;
-pub use logging::init_logging;
-pub use saved::SavedFailure;
-pub use scenario::Scenario;
-pub use trial::Trial;
-pub use workload::{
-    BarrierRecipe, CacheRecipe, ConfigRecipe, CounterRecipe, ElectionRecipe, Fallible, LockRecipe, QueueRecipe,
-    RegistryRecipe, WorkQueueRecipe, Workload,
+pub use families::{
+    barrier::BarrierRecipe,
+    cache::CacheRecipe,
+    config::ConfigRecipe,
+    counter::CounterRecipe,
+    election::ElectionRecipe,
+    lock::LockRecipe,
+    queue::{QueueRecipe, WorkQueueRecipe},
+    registry::RegistryRecipe,
 };
-pub use zksim_models::{
-    self as zk, Client, CreateMode, check,
-    check::Property,
-    history::{self, FaultKind},
+pub use harness::{
+    campaign::{Campaign, Findings, Seeds},
+    case::{Case, Load},
+    catalogue::Catalogue,
+    definition::{ClusterChoices, Definition, Demands, Faults, LoadChoices, StepDown},
+    error::Error,
+    logging::init_logging,
+    run::Run,
+    saved::SavedFailure,
+    scenario::Scenario,
+    workload::{Fallible, Workload},
 };
-pub use zksim_recipes as recipes;
-pub use zksim_reports::{self as reports, Conclusion, Summary};
+pub use zksim_models::{Client, CreateMode, check::Property, history::FaultKind};
+pub use zksim_reports::{Failure, Summary, Verdict};
 pub use zksim_sim::{
-    self as sim, Action, Actor, Cast, ClientPick, Cluster, ClusterConfig, Engine, Fault, FaultPlan, Moment, ServerPick,
-    SimClient, Trigger,
+    Action, Actor, Cast, ClientPick, Cluster, ClusterConfig, Engine, Fault, FaultPlan, Moment, ServerPick, SimClient,
+    Trigger,
 };
+
+/// ZooKeeper's vocabulary, as a test needs it. Code that also runs in production takes it from `zksim-models`.
+pub mod zk {
+    pub use zksim_models::{
+        Acl, Acls, AddWatchMode, Client, CreateMode, Data, Elapsed, Error, EventType, MAX_FRAME_BYTES, Map, MultiError,
+        NodePath, OneshotWatcher, Op, Permissions, PersistentWatcher, Read, Reply, Request, Response, Result, Session,
+        SessionId, SessionState, Set, Stat, Token, WatchedEvent, Xid, Zxid, sequence_number,
+    };
+}
+
+/// The recipes that pass. Code that also runs in production takes them from `zksim-recipes`.
+pub mod recipes {
+    pub use zksim_recipes::{
+        Barrier, CacheEvent, CachedNode, Chroot, Config, Counter, Discovery, DoubleBarrier, Election, Error, FairLock,
+        FifoQueue, Group, GroupEvent, GroupView, Guard, Habits, Habitual, HandoffLock, HerdLock, IdGenerator,
+        Leadership, Lock, MasterElection, Membership, PriorityQueue, ReadLock, ReadWriteLock, Reentrant,
+        ReentrantGuard, Registration, Registry, Result, Revision, SegmentedQueue, Semaphore, ServiceInstance, Sessions,
+        Setting, Signal, SpinLock, Subscription, Task, TreeBarrier, TreeCache, Wait, WithAcl, WorkQueue,
+    };
+}
+
+/// The record of a run, which workloads write to and checkers read.
+pub mod history {
+    pub use zksim_models::{
+        Token,
+        history::{
+            Activity, AnyNote, Change, ClientId, Disturbances, Ending, Event, EventId, EventKind, FaultId, History,
+            Item, Mirror, NodeId, Note, Outcome, ProcessChange, Remark, Roles, ServerId, Shown, Time, Traffic, Txn,
+            TxnBody, View,
+        },
+    };
+}
+
+/// What a checker is made of, and the checkers that families share.
+pub mod check {
+    pub use zksim_models::check::{
+        Checker, Convergence, Coverage, Identity, NoOrphans, StaleCause, TimeLimit, Violation,
+    };
+}
+
+/// The finer settings and controls of the simulator.
+pub mod sim {
+    #[cfg(madsim)]
+    pub use zksim_sim::Ensemble;
+    pub use zksim_sim::{
+        ActiveFault, ConfigError, Direction, Limits, MAX_CLIENTS, Placement, Preset, Recording, WriteKind,
+    };
+}
+
+/// How seeds become runs, as proptest strategies and as a systematic search.
+pub mod search {
+    pub use crate::harness::{
+        campaign::Nearby,
+        search::{Covered, Exploration, Technique, cluster_configs, fault_plans},
+    };
+}
+
+/// The parts that workloads are built from, and the workloads that take options.
+pub mod workload {
+    pub use crate::{
+        families::{
+            lock::{LOCK_PATH, LockWorkload, ShippedLock},
+            queue::{QUEUE_PATH, QueueWorkload},
+        },
+        harness::workload::*,
+    };
+}
+
+/// Recipes that are wrong on purpose: bugs that were reported against real libraries, and defects of the listings in
+/// popular tutorials.
+///
+/// Each is one plain textbook recipe with a `Flaw` enum. A flaw is a branch that names it, and with no flaw the recipe
+/// is right. They get their family's ordinary workload and faults.
+pub mod pitfalls {
+    pub use crate::harness::pitfall::{Pitfall, Version};
+
+    /// Every built-in pitfall, family by family.
+    pub fn all() -> impl Iterator<Item = &'static Pitfall> {
+        crate::catalogue::all().into_iter().filter_map(|entry| entry.pitfall)
+    }
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/testing.md")]

@@ -16,7 +16,8 @@ use zksim_models::{
     Map, SessionId, SessionState,
     check::{Identity, Property},
     history::{
-        Change, ClientId, Event, EventKind, Message, NodeId, Note, ProcessChange, Role, ServerId, Time, Traffic, Txn,
+        Activity, Change, ClientId, Event, EventKind, Message, NodeId, ProcessChange, Role, ServerId, Time, Traffic,
+        Txn,
     },
 };
 
@@ -38,9 +39,9 @@ pub(crate) struct Recorder {
     pub events: Vec<Event>,
     pub traffic: Traffic,
     /// Set by whatever may end a phase of the run, and cleared by whoever directs it.
-    pub stirred: bool,
+    pub has_news: bool,
     pub is_broken: bool,
-    /// The clients that believe that they hold the lock.
+    /// The clients that believe that they hold something.
     pub holders: Vec<ClientId>,
     /// The moments that the fault plan waits for, one bit each.
     pub awaited: u32,
@@ -71,7 +72,7 @@ impl Recorder {
             recording: recording.max(for_log),
             events: Vec::with_capacity(if recording == Recording::Nothing { 0 } else { 256 }),
             traffic: Traffic::default(),
-            stirred: true,
+            has_news: true,
             is_broken: false,
             holders: Vec::new(),
             awaited: 0,
@@ -105,15 +106,11 @@ impl Recorder {
 
     pub fn record(&mut self, at: Time, kind: EventKind) {
         match &kind {
-            EventKind::Note { client, note, .. } if !note.is_measurement() => {
-                self.digest((client, note));
-                match note {
-                    Note::Granted(_) => {
-                        self.holders.push(*client);
-                        self.moment(Moment::Granted, *client);
-                    }
-                    Note::Released => self.holders.retain(|holder| holder != client),
-                    _ => {}
+            EventKind::Note { client, note, .. } if let Some(activity) = note.activity() => {
+                self.holders.retain(|holder| holder != client);
+                if activity == Activity::Holds {
+                    self.holders.push(*client);
+                    self.moment(Moment::Granted, *client);
                 }
             }
             EventKind::Session { client, session, state, .. } if self.recording > Recording::Nothing => {
@@ -127,7 +124,7 @@ impl Recorder {
                     SessionState::Expired => self.last_timeout = at,
                     _ => {}
                 }
-                self.stirred = true;
+                self.has_news = true;
             }
             EventKind::Process { client, change: ProcessChange::Crashed } => {
                 self.holders.retain(|holder| holder != client)
@@ -165,7 +162,7 @@ impl Recorder {
     }
 
     pub fn role(&mut self, at: Time, server: ServerId, role: Role, length: u64) {
-        self.stirred = true;
+        self.has_news = true;
         self.keep(at, EventKind::Role { server, role });
         match role {
             Role::Leading { epoch } => {
@@ -218,7 +215,7 @@ impl Recorder {
     }
 
     pub fn broken(&mut self, at: Time, property: Property, identity: Identity, summary: String) {
-        (self.is_broken, self.stirred) = (true, true);
+        (self.is_broken, self.has_news) = (true, true);
         self.keep(at, EventKind::Broken { property, summary: summary.into(), identity: identity.into() });
     }
 
@@ -241,7 +238,7 @@ fn log(at: Time, kind: &EventKind) {
     let _stamp = stamp(at, kind.node()).entered();
     match kind {
         EventKind::Message(_) => tracing::trace!(target: "zksim", "{kind}"),
-        EventKind::Note { note, .. } if note.is_measurement() => tracing::debug!(target: "zksim", "{kind}"),
+        EventKind::Note { note, .. } if !note.is_told() => tracing::debug!(target: "zksim", "{kind}"),
         EventKind::Call { .. } | EventKind::Return { .. } | EventKind::Commit(_) | EventKind::Dropped { .. } => {
             tracing::debug!(target: "zksim", "{kind}");
         }

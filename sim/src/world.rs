@@ -4,7 +4,7 @@ use crate::{
     ClusterConfig, ConfigError, MAX_SERVERS, Recording, ServerStatus, Stream,
     client::Clients,
     external::is_external,
-    fault::{Active, ReplyTrap},
+    fault::{Active, AwaitedReply},
     net::{Due, LinkId, Network, Payload, Port},
     protocol::ToClient,
     recorder::Recorder,
@@ -26,7 +26,7 @@ pub(crate) struct Env {
     pub config: ClusterConfig,
     pub net: Network,
     pub recorder: Recorder,
-    pub reply_traps: Vec<ReplyTrap>,
+    pub awaited_replies: Vec<AwaitedReply>,
     /// When a client's task was last woken, and whether its engine has yet to hear of that.
     pub last_wake: Time,
     pub has_woken: bool,
@@ -108,7 +108,7 @@ impl World {
             net: Network::new(&config, rng),
             config,
             recorder: Recorder::new(recording),
-            reply_traps: Vec::new(),
+            awaited_replies: Vec::new(),
             last_wake: Time(0),
             has_woken: false,
             start_millis: DEFAULT_START_MILLIS,
@@ -174,7 +174,7 @@ impl World {
             Due::Delivery(port) => self.deliver(port),
             Due::Server(server) => self.servers[server.index()].handle_timeout(env),
             Due::Client(client) => self.clients.handle_timeout(client, env),
-            Due::Driver => env.recorder.stirred = true,
+            Due::Driver => env.recorder.has_news = true,
         }
         if !self.env.net.fired.is_empty() {
             self.count_fired();

@@ -13,7 +13,7 @@ mod watch;
 pub use acl::{Acl, Acls, Permissions};
 pub use acl_cache::AclCache;
 pub use error::{Error, MultiError, Result};
-pub use node::{CreateMode, Data, Stat, Zxid};
+pub use node::{CreateMode, Data, Stat, Token, Zxid};
 pub use path::{NodePath, PathError, sequence_number, validate_path};
 pub use request::{MAX_FRAME_BYTES, Op, Read, Request, SESSION_USER, WatchSet};
 pub use response::Response;

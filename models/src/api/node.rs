@@ -134,3 +134,7 @@ impl fmt::Debug for Data {
         }
     }
 }
+
+/// A fencing token. Each grant's token is higher than those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Token(pub i64);

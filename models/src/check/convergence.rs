@@ -3,11 +3,11 @@
 use super::{Checker, Coverage, Property, Violation};
 use crate::{
     NodePath,
-    history::{Change, EventKind, History, Item, Mirror, Note, View},
+    history::{Change, EventKind, History, Item, Mirror, Remark, View},
 };
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Checks each [`Note::Believes`] against the tree as it was committed at that moment.
+/// Checks each [`Remark::Believes`] against the tree as it was committed at that moment.
 ///
 /// A view may lag while things change, so a workload notes its views only once the run has settled.
 #[derive(Clone, Copy, Debug)]
@@ -21,9 +21,9 @@ impl Checker for Convergence {
     fn check(&self, history: &History, coverage: &mut Coverage) -> Result<(), Violation> {
         let mut tree = Mirror::initial(history);
         for (id, event) in history.iter() {
-            match &event.kind {
-                EventKind::Commit(txn) => tree.apply(id, txn),
-                EventKind::Note { client, note: Note::Believes(view), .. } => {
+            match (event.note(), &event.kind) {
+                (_, EventKind::Commit(txn)) => tree.apply(id, txn),
+                (Some((client, Remark::Believes(view))), _) => {
                     let Some(Difference { path, kind, words }) = difference(view, &tree) else {
                         coverage.count_judged(Property::Convergence, 1);
                         continue;
@@ -31,7 +31,7 @@ impl Checker for Convergence {
                     let touches = |change: &Change| Some(change.path()) == path.as_ref();
                     let mut writes =
                         history.commits().filter(|(at, txn)| *at < id && txn.changes().iter().any(touches));
-                    let summary = format!("all is at rest, yet {client} {words}");
+                    let summary = format!("all is at rest, yet {} {words}", history.name(client));
                     let last_write = writes.next_back().map(|(at, _)| at);
                     return Err(Violation::new(Property::Convergence, id, summary).of_kind(kind).because(last_write));
                 }
@@ -88,6 +88,5 @@ fn difference(view: &View, tree: &Mirror) -> Option<Difference> {
             let path = items_in("/").remove(item)?;
             Some(found(Some(path), "still listed", format!("{view}, and {path} holds it")))
         }
-        View::Leader(_) | View::Members(_) => None,
     }
 }

@@ -17,6 +17,8 @@ pub enum StaleCause {
     CutOffServer,
     /// Its server had closed the connection, and the news had not reached it.
     SilentLink,
+    /// It had been told of the disconnect, and still had time to let go.
+    SteppingDown,
 }
 
 /// What runs reached. A pass means little without it.

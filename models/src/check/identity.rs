@@ -1,6 +1,6 @@
 //! What tells one failure from another of the same property.
 
-use crate::sequence_number;
+use crate::{history::Roles, sequence_number};
 use serde::{Deserialize, Serialize};
 
 /// The words that number a run's own things, which a smaller run of the same bug numbers differently.
@@ -19,9 +19,10 @@ impl Identity {
 
     /// For a message of the user's own, in which a number may be all that tells two errors apart. Only the numbers of
     /// clients, servers, sessions, items and nodes are left out.
-    pub fn of_message(message: &str) -> Self {
+    pub fn of_message(message: &str, roles: &Roles) -> Self {
         Self::from_words(message, |before, word| {
-            let varies = NUMBERED.contains(&before) || word.contains(['/', '#']) || word.contains("0x");
+            let is_role = roles.0.iter().any(|(role, _)| role.split(' ').next_back() == Some(before));
+            let varies = is_role || NUMBERED.contains(&before) || word.contains(['/', '#']) || word.contains("0x");
             if varies { without_numbers(word) } else { word.into() }
         })
     }
@@ -61,15 +62,17 @@ fn without_numbers(word: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::Identity;
+    use super::{Identity, Roles};
 
     #[test]
     fn it_keeps_the_bug_and_drops_the_run() {
         let same = |make: fn(&str) -> Identity, one, other| make(one) == make(other);
         assert!(same(Identity::of_kind, "client 1 left /a/xy-0000000001, 3", "client 20 left /a/zz-0000000007, 4"));
         assert!(!same(Identity::of_kind, "client 1 left /a/xy-0000000001", "client 1 left /b/xy-0000000001"));
-        assert!(same(Identity::of_message, "client 1: /job-1 of 0x1f", "client 2: /job-2 of 0x2a"));
-        assert!(!same(Identity::of_message, "error 1", "error 2"));
+        let message = |text: &str| Identity::of_message(text, &Roles(vec![("data node".into(), 2)]));
+        assert!(same(message, "data node 0 gave up", "data node 1 gave up"));
+        assert!(same(message, "client 1: /job-1 of 0x1f", "client 2: /job-2 of 0x2a"));
+        assert!(!same(message, "error 1", "error 2"));
         let (before, moved) = (Identity::of_panic("a.rs:7:1", "no 1"), Identity::of_panic("a.rs:9:1", "no 2"));
         assert!(before != moved && before.resembles(&moved));
         assert!(!before.resembles(&Identity::of_panic("b.rs:7:1", "no 1")));

@@ -1,14 +1,19 @@
-use super::{Checker, Coverage, Property, Violation, leftovers::PILE};
+use super::{Checker, Coverage, Property, Violation};
 use crate::{
     Map, SessionId, Set,
-    history::{ClientId, Ending, EventId, EventKind, History, Mirror, Note, ProcessChange},
+    history::{ClientId, Ending, EventId, EventKind, History, Mirror, ProcessChange, Remark},
 };
 
 /// When every client has finished and all is at rest, no ephemeral node or watch is left that nobody
-/// [claims](Note::Claims), no process has a second session, and no session has gained a login with call after call.
+/// [claims](Remark::Claims), no process has a second session, and no session has gained a login with call after call.
 /// Each process keeps its first session open to the end, so closing that hides nothing.
 #[derive(Clone, Copy, Debug)]
 pub struct NoOrphans;
+
+impl NoOrphans {
+    /// What is added in this many calls, and never taken away, grows without bound.
+    pub const PILE: usize = 3;
+}
 
 /// A session that is still open.
 struct Open {
@@ -48,29 +53,31 @@ impl Checker for NoOrphans {
         if history.ending != Ending::Finished {
             return Ok(());
         }
-        let claim = |(_, _, note)| if let Note::Claims(path) = note as &Note { Some(path.clone()) } else { None };
+        let claim = |(_, _, note)| if let Remark::Claims(path) = note as &Remark { Some(path.clone()) } else { None };
         let claimed: Set<_> = history.notes().filter_map(claim).collect();
         let violation = |summary| Violation::new(self.property(), history.last(), summary);
         let mut in_use: Set<SessionId> = Set::default();
         for (path, node) in Mirror::at(history, history.last()).nodes {
             if let Some(session) = node.owner.filter(|_| !claimed.contains(&path)) {
-                let owner = history.session_owners().get(&session).map_or("a session".into(), ToString::to_string);
+                let owner =
+                    history.session_owners().get(&session).map_or("a session".into(), |owner| history.name(*owner));
                 return Err(violation(format!("{owner} left the node {path} behind")).because([node.created]));
             }
             in_use.extend(node.owner);
         }
         if let Some((client, path)) = history.watches_left.iter().find(|(_, path)| !claimed.contains(path)) {
-            return Err(violation(format!("{client} left a watch on {path} behind")));
+            return Err(violation(format!("{} left a watch on {path} behind", history.name(*client))));
         }
         for (client, sessions) in open_sessions(history) {
+            let client = || history.name(client);
             let unused = || sessions.iter().filter(|(session, _)| !in_use.contains(*session));
             if unused().count() > 1 {
-                let summary = format!("{client} left {} sessions open, and it needs one", sessions.len());
-                return Err(violation(summary).because(unused().skip(1).take(PILE).map(|(_, open)| open.opened)));
+                let summary = format!("{} left {} sessions open, and it needs one", client(), sessions.len());
+                return Err(violation(summary).because(unused().skip(1).take(Self::PILE).map(|(_, open)| open.opened)));
             }
-            if let Some(Open { logins, .. }) = sessions.values().find(|open| open.logins.len() >= PILE) {
-                let summary = format!("{client} added a login to one session in each of {} calls", logins.len());
-                return Err(violation(summary).because(logins.iter().copied().take(PILE)));
+            if let Some(Open { logins, .. }) = sessions.values().find(|open| open.logins.len() >= Self::PILE) {
+                let summary = format!("{} added a login to one session in each of {} calls", client(), logins.len());
+                return Err(violation(summary).because(logins.iter().copied().take(Self::PILE)));
             }
         }
         coverage.count_judged(self.property(), history.clients);

@@ -1,164 +1,27 @@
-use super::{Checker, Coverage, Identity, Property, Violation};
+use super::{
+    Checker, Coverage, Identity, Property, Violation,
+    waits::{DESCRIBED, Waits},
+};
 use crate::{
-    Map, NodePath, Request, SessionId, Set,
-    history::{
-        ClientId, Ending, EventId, EventKind, History, Mirror, MirrorNode, Note, Pending, ProcessChange, Waiting,
-    },
+    Map, Request,
+    history::{ClientId, Ending, History},
 };
 
-/// How many waits, or children of a node, a summary describes.
-const DESCRIBED: usize = 3;
-
 /// After healing, every call returns. A failure says who waits on which node, and who owns it.
-#[derive(Clone, Copy, Debug)]
-pub struct Progress;
-
-struct Scene<'a> {
-    history: &'a History,
-    tree: Mirror,
-    owners: Map<SessionId, ClientId>,
-    evidence: Vec<EventId>,
-}
-
-impl Scene<'_> {
-    /// Clients that wait for the same thing share a sentence, so that the one that holds them all up is not crowded out.
-    fn describe_all(&mut self, stuck: &[Waiting]) -> String {
-        let mut groups: Map<_, Vec<&Waiting>> = Map::default();
-        for waiting in stuck {
-            groups
-                .entry((waiting.busy, waiting.watches.first(), waiting.pending.filter(|_| !waiting.busy)))
-                .or_default()
-                .push(waiting);
-        }
-        // Whoever watches nothing is the likeliest cause of the others' waits.
-        groups.sort_by_key(|(busy, watch, _), _| *busy || watch.is_some());
-        let mut parts = Vec::new();
-        for group in groups.values().take(DESCRIBED) {
-            let others = match &group[1..] {
-                [] => String::new(),
-                [other] => format!(" (like {})", other.client),
-                others => format!(" (like {} others)", others.len()),
-            };
-            group.iter().take(DESCRIBED).for_each(|waiting| self.cite_last_note(waiting.client));
-            parts.push(format!("{}{others} {}", group[0].client, self.describe(group[0])));
-        }
-        match groups.values().skip(DESCRIBED).map(Vec::len).sum() {
-            0 => {}
-            1 => parts.push("1 more is stuck".into()),
-            more => parts.push(format!("{more} more are stuck")),
-        }
-        parts.join("; ")
-    }
-
-    /// The words follow the client's name.
-    fn describe(&mut self, waiting: &Waiting) -> String {
-        let client = waiting.client;
-        if waiting.busy {
-            let last_request = self.history.events.iter().rev().find_map(|event| match &event.kind {
-                EventKind::Call { client: caller, request, .. } if *caller == client => Some(request),
-                _ => None,
-            });
-            let Some(request) = last_request else { return "keeps trying and gets nowhere".into() };
-            let node = request.ops().first().filter(|op| self.tree.nodes.contains_key(op.path()));
-            let whose = node.map(|op| format!(", {}", self.whose(op.path(), client))).unwrap_or_default();
-            return format!("keeps sending {request}{whose}");
-        }
-        let last_news = self.history.iter().rfind(|(_, event)| {
-            matches!(event.kind, EventKind::Return { client: to, .. } | EventKind::Session { client: to, .. } if to == client)
-        });
-        self.evidence.extend(last_news.map(|(id, _)| id));
-        match (waiting.watches.first(), waiting.pending) {
-            (_, Some(Pending::Connection)) => "is still trying to connect".into(),
-            (Some(path), _) => format!("waits on {path}, {}", self.whose(path, client)),
-            (None, Some(Pending::Reply)) => "waits for a reply".into(),
-            (None, Some(Pending::Timer)) => "sleeps, wakes and gets nowhere".into(),
-            (None, None) => "waits with no watch, request or timer that could wake it".into(),
-        }
-    }
-
-    /// What is waited for at the end of the chain of waits, since who queues up behind that varies from run to run.
-    fn identity(&self, stuck: &[Waiting]) -> Identity {
-        let clients: Set<_> = stuck.iter().map(|waiting| waiting.client).collect();
-        let told = self.history.notes().filter(|(.., note)| note.is_told());
-        let last_notes: Map<_, _> = told.map(|(_, client, note)| (client, note)).collect();
-        let rank = |waiting: &Waiting| {
-            let after = || last_notes.get(&waiting.client).map_or("it starts".into(), |note| self.step(note));
-            match waiting.watches.first() {
-                None if !waiting.busy => (0, format!("waits for {:?} after {}", waiting.pending, after())),
-                _ if waiting.busy => (2, format!("keeps trying {}", waiting.last_path.as_deref().unwrap_or_default())),
-                path => {
-                    let owner = path.and_then(|path| self.owner(self.tree.nodes.get(path)?));
-                    let is_behind_another = owner.is_some_and(|it| it != waiting.client && clients.contains(&it));
-                    (if is_behind_another { 3 } else { 1 }, format!("waits on {}", path.map_or("", |path| path)))
-                }
-            }
-        };
-        let ranked = stuck.iter().map(rank).map(|(rank, words)| (rank, Identity::of_kind(&words)));
-        ranked.min().map(|(_, identity)| identity).unwrap_or_default()
-    }
-
-    /// A note's words, with readers and writers alike.
-    fn step(&self, note: &Note) -> String {
-        if matches!(note, Note::Requested(_)) { format!("asks for {}", self.history.prize) } else { note.to_string() }
-    }
-
-    fn whose(&mut self, path: &str, waiter: ClientId) -> String {
-        let Some(node) = self.tree.nodes.get(path) else { return "which does not exist".into() };
-        let Some(owner) = self.owner(node) else { return self.children(path) };
-        self.evidence.push(node.created);
-        match owner {
-            _ if owner == waiter => "which it owns itself".into(),
-            _ if self.has_finished(owner) => {
-                self.cite_last_note(owner);
-                format!("which {owner} owns, though it has finished")
-            }
-            _ => format!("which {owner} owns"),
-        }
-    }
-
-    fn owner(&self, node: &MirrorNode) -> Option<ClientId> {
-        self.owners.get(&node.owner?).copied()
-    }
-
-    /// A wait on a persistent node is usually a wait on its children.
-    fn children(&mut self, parent: &str) -> String {
-        let nodes = self.tree.nodes.iter();
-        let children: Vec<_> = nodes.filter(|(path, _)| path.parent() == parent && &***path != parent).collect();
-        let name = |(path, node): &(&NodePath, &MirrorNode)| match self.owner(node) {
-            Some(owner) => format!("{} (of {owner})", path.name()),
-            None => path.name().into(),
-        };
-        let names: Vec<_> = children.iter().take(DESCRIBED).map(name).collect();
-        self.evidence.extend(children.iter().take(DESCRIBED).map(|(_, node)| node.created));
-        let unnamed = children.len().saturating_sub(DESCRIBED);
-        let owners: Vec<_> = children.iter().take(DESCRIBED).filter_map(|(_, node)| self.owner(node)).collect();
-        owners.into_iter().for_each(|owner| self.cite_last_note(owner));
-        match unnamed {
-            _ if names.is_empty() => "which nobody owns".into(),
-            0 => format!("which holds {}", names.join(", ")),
-            more => format!("which holds {} and {more} more", names.join(", ")),
-        }
-    }
-
-    fn has_finished(&self, client: ClientId) -> bool {
-        let finish = EventKind::Process { client, change: ProcessChange::Finished };
-        self.history.events.iter().any(|event| event.kind == finish)
-    }
-
-    fn cite_last_note(&mut self, client: ClientId) {
-        let last_note = self.history.notes().rfind(|(_, noter, note)| *noter == client && note.is_told());
-        self.evidence.extend(last_note.map(|(id, ..)| id));
-    }
-}
+pub(super) struct Progress;
 
 /// Each client's distinct requests.
-fn describe_loop(requests: &[(ClientId, Request)]) -> String {
+fn describe_loop(history: &History, requests: &[(ClientId, Request)]) -> String {
     let mut sent: Map<ClientId, Map<Identity, String>> = Map::default();
     for (client, words) in requests.iter().map(|(client, request)| (client, request.to_string())) {
         sent.entry(*client).or_default().insert(Identity::of_kind(&words), words);
     }
     let part = |(client, words): (ClientId, Map<_, String>)| {
-        format!("{client} keeps sending {}", words.into_values().take(DESCRIBED).collect::<Vec<_>>().join(", then "))
+        format!(
+            "{} keeps sending {}",
+            history.name(client),
+            words.into_values().take(DESCRIBED).collect::<Vec<_>>().join(", then ")
+        )
     };
     sent.into_iter().take(DESCRIBED).map(part).collect::<Vec<_>>().join("; ")
 }
@@ -171,18 +34,19 @@ impl Checker for Progress {
     fn check(&self, history: &History, _: &mut Coverage) -> Result<(), Violation> {
         let violation = |summary| Violation::new(self.property(), history.last(), summary);
         match &history.ending {
-            Ending::Spinning(client) => Err(violation(format!("{client} runs on and on without letting time pass"))),
+            Ending::Spinning(client) => {
+                Err(violation(format!("{} runs on and on without letting time pass", history.name(*client))))
+            }
             Ending::Stuck(stuck) => {
-                let (tree, owners) = (Mirror::at(history, history.last()), history.session_owners());
-                let mut scene = Scene { history, tree, owners, evidence: Vec::new() };
-                let summary = format!("with no fault left, {}", scene.describe_all(stuck));
-                Err(Violation { identity: scene.identity(stuck), ..violation(summary) }.because(scene.evidence))
+                let mut waits = Waits::at_the_end(history);
+                let summary = format!("with no fault left, {}", waits.describe_all(stuck));
+                Err(Violation { identity: waits.identity(stuck), ..violation(summary) }.because(waits.evidence))
             }
             Ending::Looping { length, requests } => {
                 let summary = format!(
                     "with no work left, the run never comes to rest: {length} requests in a row were each set off by \
                      a reply or a watch event, as {}",
-                    describe_loop(requests)
+                    describe_loop(history, requests)
                 );
                 let paths = requests.iter().filter_map(|(_, request)| request.path());
                 let first = paths.map(|path| Identity::of_kind(&format!("loops on {path}"))).min();

@@ -45,6 +45,16 @@ pub enum Property {
     Named(Box<str>),
 }
 
+impl Property {
+    /// The words that begin the report of a failure.
+    pub fn failed(&self) -> String {
+        match self {
+            Self::Named(name) => format!("the check \"{name}\" failed"),
+            _ => format!("{self} is broken"),
+        }
+    }
+}
+
 /// A broken promise.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {

@@ -1,5 +1,5 @@
 use super::{Checker, Coverage, Property, Violation};
-use crate::history::{Disturbances, EventKind, History, Note, TimedCall};
+use crate::history::{Disturbances, History, Remark, TimedCall};
 use std::time::Duration;
 
 /// What a call may be off by, besides a few round trips: a recipe that polls looks at its clock only now and then.
@@ -18,19 +18,22 @@ impl Checker for TimeLimit {
         Property::TimeLimit
     }
 
+    fn why_no_evidence(&self, _: bool) -> &'static str {
+        "no call with a time limit returned undisturbed"
+    }
+
     fn check(&self, history: &History, coverage: &mut Coverage) -> Result<(), Violation> {
-        if !history.notes().any(|(.., note)| matches!(note, Note::Timed(_))) {
+        if !history.notes().any(|(.., note)| matches!(note, Remark::Timed(_))) {
             return Ok(());
         }
         let (mut disturbances, slack, mut judged) = (Disturbances::default(), TOLERANCE + history.grace(), 0);
-        let mut has_faults = false;
+        let first_fault = history.before_any_fault().count();
         for (id, event) in history.iter() {
             disturbances.apply(event);
-            has_faults |= matches!(event.kind, EventKind::FaultBegan(..) | EventKind::Dropped { .. });
-            let EventKind::Note { client, note: Note::Timed(ref call), .. } = event.kind else { continue };
-            let (TimedCall { name, began, limit, timed_out }, since) = (**call, disturbances.undisturbed_since(client));
+            let Some((client, Remark::Timed(call))) = event.note() else { continue };
+            let (TimedCall { name, began, limit, timed_out }, since) = (*call, disturbances.undisturbed_since(client));
             let took = event.at - began;
-            if limit.is_zero() && (has_faults || took <= slack + history.grace()) {
+            if limit.is_zero() && (id.0 > first_fault || took <= slack + history.grace()) {
                 continue;
             }
             let wrong = match () {
@@ -45,8 +48,8 @@ impl Checker for TimeLimit {
                 }
             };
             let terms = if limit.is_zero() { String::new() } else { format!(" with a limit of {limit:.1?}") };
-            let summary = format!("{client} called {name}{terms}, and it {wrong} after {took:.1?}");
-            let asked = history.notes().rfind(|(at, by, note)| *at < id && *by == client && note.is_told());
+            let summary = format!("{} called {name}{terms}, and it {wrong} after {took:.1?}", history.name(client));
+            let asked = history.told_notes().rfind(|(at, by, _)| *at < id && *by == client);
             let violation = Violation::new(self.property(), id, summary).of_kind(&format!("{name} {wrong}"));
             return Err(violation.because(asked.map(|(at, ..)| at)));
         }

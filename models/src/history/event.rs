@@ -1,4 +1,4 @@
-use super::{ClientId, FaultId, Injected, NodeId, Note, ServerId, Time, Txn};
+use super::{AnyNote, ClientId, FaultId, Injected, NodeId, Note, ServerId, Time, Txn};
 use crate::{
     Request, Response, Result, SessionId, SessionState, WatchedEvent, Xid, Zxid,
     check::{Identity, Property},
@@ -14,13 +14,22 @@ pub struct Event {
     pub kind: EventKind,
 }
 
+impl Event {
+    /// Its client and its note, if it is a note of this type.
+    #[inline]
+    pub fn note<N: Note>(&self) -> Option<(ClientId, &N)> {
+        let EventKind::Note { client, note, .. } = &self.kind else { return None };
+        Some((*client, note.get()?))
+    }
+}
+
 /// What happened. `Call`, `Return` and `Message` are recorded only when a run asks for detail, as replays do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the fields are explained with their variants")]
 pub enum EventKind {
     /// The workload noted something. `session` is the newest that its client has opened, and that session's
     /// later requests have an xid of at least `next_xid`.
-    Note { client: ClientId, session: SessionId, next_xid: Xid, note: Note },
+    Note { client: ClientId, session: SessionId, next_xid: Xid, note: AnyNote },
     /// The ensemble committed a transaction. No server has shown it to a client yet.
     Commit(Arc<Txn>),
     /// A client learnt something about its session, from or while talking to `server`.

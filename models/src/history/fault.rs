@@ -66,4 +66,6 @@ pub struct Injected {
     pub description: String,
     /// What it adds to the time that a message takes, and so how long its effect can outlast it.
     pub delay: Duration,
+    /// The rate of its target's clock, as a share of the true one.
+    pub clock_percent: u32,
 }

@@ -97,3 +97,9 @@ impl fmt::Display for NodeId {
         }
     }
 }
+
+impl From<ClientId> for NodeId {
+    fn from(client: ClientId) -> Self {
+        Self::Client(client)
+    }
+}

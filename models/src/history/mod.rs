@@ -1,34 +1,38 @@
 //! The record of one run: what the workload saw, joined with what the ensemble committed.
 
-mod attempts;
 mod disturbances;
 mod ending;
 mod event;
 mod fault;
 mod ids;
+mod item;
 mod mirror;
 mod note;
-mod prize;
-mod stage;
+mod remark;
+mod roles;
 mod txn;
 mod view;
 mod words;
 
-pub use attempts::{Attempt, Grant};
 pub use disturbances::Disturbances;
 pub use ending::{Ending, Pending, Waiting};
 pub use event::{Event, EventKind, Message, MessageKind, ProcessChange, Role};
 pub use fault::{FaultId, FaultKind, Injected};
 pub use ids::{ClientId, EventId, NodeId, ServerId, Time};
+pub use item::{Item, Outcome};
 pub use mirror::{Mirror, MirrorNode};
-pub use note::{Access, Item, Note, Outcome, TimedCall, Token};
-pub use prize::Prize;
-pub use stage::Stage;
+pub use note::{Activity, AnyNote, Note, Shown};
+pub use remark::{Remark, TimedCall};
+pub use roles::Roles;
 pub use txn::{Change, Txn, TxnBody};
 pub use view::View;
 
 use crate::{Data, Map, NodePath, SessionId};
-use std::{sync::OnceLock, time::Duration};
+use std::{
+    any::Any,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 /// Everything that checkers and reports know about a run.
 #[derive(Debug, Default)]
@@ -37,8 +41,8 @@ pub struct History {
     pub servers: usize,
     /// How many client processes there were.
     pub clients: usize,
-    /// What they contended for, if anything.
-    pub prize: Prize,
+    /// The parts that they played, if those have names.
+    pub roles: Roles,
     /// The nodes that the tree started with, besides ZooKeeper's own.
     pub initial: Vec<(NodePath, Data)>,
     /// What happened. Virtual times tie, so the position here is the order.
@@ -61,7 +65,9 @@ pub struct History {
     pub trace_hash: u64,
     /// How many messages and timers the world handled.
     pub steps: u64,
-    granted: OnceLock<Vec<Attempt>>,
+    /// What the other clients waited for when a test's own check failed, or its services did when an actor hung.
+    pub waits: Vec<Waiting>,
+    derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 /// Counts of traffic. Pings, handshakes and set-up are left out.
@@ -109,12 +115,28 @@ impl History {
         })
     }
 
-    /// The workload's notes, in order.
-    pub fn notes(&self) -> impl DoubleEndedIterator<Item = (EventId, ClientId, &Note)> {
+    /// The notes of one type, in order.
+    pub fn notes<N: Note>(&self) -> impl DoubleEndedIterator<Item = (EventId, ClientId, &N)> {
+        self.iter().filter_map(|(id, event)| event.note().map(|(client, note)| (id, client, note)))
+    }
+
+    /// The notes of any type that a story tells, in order.
+    pub fn told_notes(&self) -> impl DoubleEndedIterator<Item = (EventId, ClientId, &AnyNote)> {
         self.iter().filter_map(|(id, event)| match &event.kind {
-            EventKind::Note { client, note, .. } => Some((id, *client, note)),
+            EventKind::Note { client, note, .. } if note.is_told() => Some((id, *client, note)),
             _ => None,
         })
+    }
+
+    /// The events before the first fault or dropped connection.
+    pub fn before_any_fault(&self) -> impl Iterator<Item = (EventId, &Event)> {
+        self.iter()
+            .take_while(|(_, event)| !matches!(event.kind, EventKind::FaultBegan(..) | EventKind::Dropped { .. }))
+    }
+
+    /// What reports call `node`.
+    pub fn name(&self, node: impl Into<NodeId>) -> String {
+        self.roles.name(node)
     }
 
     /// The last event.
@@ -146,19 +168,14 @@ impl History {
         self.commits().rev().filter(|(_, txn)| txn.ends_session()).map(|(id, txn)| (txn.session, id)).collect()
     }
 
-    /// Every attempt to take the lock, in the order in which they began.
-    pub fn attempts(&self) -> Vec<Attempt> {
-        attempts::collect(self)
-    }
-
-    /// The attempts that got the lock, in the order in which they did.
-    pub fn grants(&self) -> impl Iterator<Item = (&Attempt, Grant)> {
-        let granted = self.granted.get_or_init(|| {
-            let mut attempts = self.attempts();
-            attempts.retain(|attempt| attempt.grant.is_some());
-            attempts.sort_unstable_by_key(|attempt| attempt.grant.map(|grant| grant.at));
-            attempts
-        });
-        granted.iter().filter_map(|attempt| Some((attempt, attempt.grant?)))
+    /// What `derive` makes of this history. It runs once for each type `T`, however many checkers ask.
+    pub fn derived<T: Any + Send + Sync>(&self, derive: impl FnOnce(&Self) -> T) -> Arc<T> {
+        let known = || self.derived.lock().expect("nothing panics under this lock");
+        let found = known().iter().find(|value| value.is::<T>()).and_then(|value| value.clone().downcast().ok());
+        found.unwrap_or_else(|| {
+            let value = Arc::new(derive(self));
+            known().push(value.clone());
+            value
+        })
     }
 }

@@ -1,4 +1,4 @@
-use super::{ClientId, Item};
+use super::Item;
 use crate::{Data, NodePath};
 use std::fmt;
 
@@ -14,10 +14,6 @@ pub enum View {
     Listed(Item),
     /// No node holds this item any more.
     Unlisted(Item),
-    /// This client leads, or nobody does. A name that is no candidate's is the error.
-    Leader(Option<Result<ClientId, String>>),
-    /// These take part in the election.
-    Members(Vec<Result<ClientId, String>>),
 }
 
 impl fmt::Display for View {
@@ -29,14 +25,6 @@ impl fmt::Display for View {
             }
             Self::Listed(item) => write!(f, "believes that {item} is listed"),
             Self::Unlisted(item) => write!(f, "believes that {item} is no longer listed"),
-            Self::Leader(leader) => write!(f, "says that {} leads", leader.as_ref().map_or("nobody".into(), candidate)),
-            Self::Members(members) => {
-                write!(f, "lists [{}]", members.iter().map(candidate).collect::<Vec<_>>().join(", "))
-            }
         }
     }
-}
-
-fn candidate(named: &Result<ClientId, String>) -> String {
-    named.as_ref().map_or_else(|name| format!("{name:?}"), ClientId::to_string)
 }

@@ -26,7 +26,7 @@ impl EventKind {
 impl fmt::Display for EventKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Note { note, .. } => note.fmt(f),
+            Self::Note { note, .. } => fmt::Display::fmt(&**note, f),
             Self::Commit(txn) => write!(f, "commit {}: {txn}", txn.zxid),
             Self::Session { state: SessionState::Connected, server, .. } => write!(f, "connects to {server}"),
             Self::Session { state: SessionState::Disconnected, server, .. } => {
@@ -62,7 +62,7 @@ impl fmt::Display for EventKind {
                 write!(f, "closes the connection: {what} has {bytes} bytes, and the frame limit is {limit}")
             }
             Self::Login { .. } => f.write_str("adds a login to its session"),
-            Self::Broken { property, summary, .. } => write!(f, "{property} is broken: {summary}"),
+            Self::Broken { property, summary, .. } => write!(f, "{}: {summary}", property.failed()),
             Self::Call { request, .. } => write!(f, "sends {request}"),
             Self::Return { result, .. } => match &**result {
                 Ok(response) => write!(f, "gets {response}"),

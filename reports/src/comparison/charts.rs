@@ -1,6 +1,6 @@
 //! The charts of a comparison, as SVG.
 
-use super::{LockKind, Measurement, Source};
+use super::{Measurement, Source};
 use plotters::{
     coord::Shift,
     prelude::*,
@@ -21,14 +21,8 @@ const LABEL_HEIGHT: i32 = 15;
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 /// From Okabe and Ito's palette, which colour-blind readers can tell apart.
-fn colour(lock: LockKind) -> RGBColor {
-    match lock {
-        LockKind::Spin => RGBColor(0xd5, 0x5e, 0x00),
-        LockKind::Herd => RGBColor(0xcc, 0x79, 0xa7),
-        LockKind::Fair => RGBColor(0x00, 0x72, 0xb2),
-        LockKind::Handoff => RGBColor(0x00, 0x9e, 0x73),
-    }
-}
+const COLOURS: [RGBColor; 4] =
+    [RGBColor(0xd5, 0x5e, 0x00), RGBColor(0xcc, 0x79, 0xa7), RGBColor(0x00, 0x72, 0xb2), RGBColor(0x00, 0x9e, 0x73)];
 
 fn svg(draw: impl FnOnce(&Area) -> Result<(), Box<dyn Error>>) -> String {
     let mut svg = String::new();
@@ -53,7 +47,7 @@ pub(super) fn order(row: &Measurement) -> String {
     let mut cells = BTreeSet::new();
     let turns = row.arrival_places.iter().enumerate();
     let dots = turns.filter(|(grant, arrival)| cells.insert((*grant * CELLS / count, **arrival * CELLS / count)));
-    let style = colour(row.lock).filled();
+    let style = COLOURS[row.series % COLOURS.len()].filled();
     let radius = if count > CELLS { 2 } else { 3 };
     svg(|area| {
         let mut chart = ChartBuilder::on(area)
@@ -85,7 +79,7 @@ pub(super) fn order(row: &Measurement) -> String {
 /// One line a lock, of `value` against the number of contenders, with the lock's name and last value at its end.
 pub(super) fn growth(rows: &[Measurement], value: fn(&Measurement) -> f64) -> String {
     let mut rows: Vec<_> = rows.iter().collect();
-    rows.sort_by_key(|row| (row.source as u8, row.lock as u8, row.clients));
+    rows.sort_by_key(|row| (row.source as u8, row.series, row.clients));
     let sizes: BTreeSet<_> = rows.iter().map(|row| row.clients).collect();
     let (fewest, most) = (*sizes.first().unwrap_or(&1) as f64, *sizes.last().unwrap_or(&1) as f64);
     let ticks = sizes.iter().rev().step_by(sizes.len().div_ceil(MOST_TICKS).max(1)).map(|size| *size as f64).collect();
@@ -111,14 +105,15 @@ pub(super) fn growth(rows: &[Measurement], value: fn(&Measurement) -> f64) -> St
             .x_desc("contenders (log scale)")
             .draw()?;
         let mut ends = Vec::new();
-        for line in rows.chunk_by(|a, b| (a.lock, a.source) == (b.lock, b.source)) {
-            let (lock, is_real) = (line[0].lock, line[0].source == Source::Real);
+        for line in rows.chunk_by(|a, b| (a.series, a.source) == (b.series, b.source)) {
+            let (lock, series, is_real) =
+                (&line[0].lock, line[0].series % COLOURS.len(), line[0].source == Source::Real);
             let points: Vec<_> = line.iter().map(|row| (row.clients as f64, value(row))).collect();
-            let (end, stroke) = (points[points.len() - 1], colour(lock).stroke_width(2));
+            let (end, stroke) = (points[points.len() - 1], COLOURS[series].stroke_width(2));
             let label = format!("{lock}{} {}", if is_real { "*" } else { "" }, short(end.1));
-            ends.push((chart.backend_coord(&end), label, colour(lock)));
+            ends.push((chart.backend_coord(&end), label, COLOURS[series]));
             // Each lock's dots are smaller than those under them, so that lines which coincide stay visible.
-            let (radius, dot) = (5 - lock as i32, if is_real { stroke } else { stroke.filled() });
+            let (radius, dot) = (5 - series as i32, if is_real { stroke } else { stroke.filled() });
             chart.draw_series(points.iter().map(|point| Circle::new(*point, radius, dot)))?;
             match is_real {
                 true => chart.draw_series(DashedLineSeries::new(points, 5, 4, stroke))?,

@@ -14,33 +14,6 @@ use zksim_models::{
     history::{ClientId, Traffic},
 };
 
-/// The locks that a comparison can measure.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantArray,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum LockKind {
-    /// One ephemeral node, which waiters poll for.
-    Spin,
-    /// One ephemeral node, which all waiters watch.
-    Herd,
-    /// A line of sequential nodes, each watching the one before it.
-    Fair,
-    /// A line in which the holder hands the lock to the next.
-    Handoff,
-}
-
 /// Where a measurement was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -65,8 +38,11 @@ pub struct Turn {
 /// One lock at one number of contenders.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Measurement {
-    /// Which lock.
-    pub lock: LockKind,
+    /// The lock's name.
+    pub lock: String,
+    /// Its place among the locks that there are, which decides its colour in a chart.
+    #[serde(skip)]
+    pub series: usize,
     /// How many contended.
     pub clients: usize,
     /// How often the lock was taken and released.
@@ -102,7 +78,7 @@ impl Measurement {
     /// # Panics
     ///
     /// If there are none.
-    pub fn new(lock: LockKind, turns: &[Turn], traffic: Traffic) -> Self {
+    pub fn new(lock: String, series: usize, turns: &[Turn], traffic: Traffic) -> Self {
         let per_acquire = |count: u64| count as f64 / turns.len() as f64;
         let mut waits: Vec<_> = turns.iter().map(|turn| turn.wait).collect();
         waits.sort_unstable();
@@ -111,6 +87,7 @@ impl Measurement {
         turns.iter().for_each(|turn| *totals.entry(turn.client).or_default() += turn.wait.as_secs_f64());
         Self {
             lock,
+            series,
             clients: totals.len(),
             acquires: turns.len(),
             requests_per_acquire: per_acquire(traffic.requests),
@@ -160,7 +137,7 @@ mod tests {
             wait: Duration::from_millis(wait),
         });
         let traffic = Traffic { requests: 10, notifications: 2, reply_bytes: 400, server_messages: 28 };
-        let row = Measurement::new(LockKind::Spin, &turns, traffic);
+        let row = Measurement::new("spin".into(), 0, &turns, traffic);
         assert_eq!((row.clients, row.acquires, row.out_of_order_grants), (3, 4, 1));
         assert_eq!((row.requests_per_acquire, row.notifications_per_acquire), (2.5, 0.5));
         assert_eq!((row.reply_bytes_per_acquire, row.server_messages_per_acquire), (100.0, Some(7.0)));

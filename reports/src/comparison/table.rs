@@ -19,7 +19,7 @@ pub(super) const HEADINGS: [&str; 11] = [
 ];
 
 pub(super) fn name(row: &Measurement) -> String {
-    if row.source == Source::Real { format!("{} (real)", row.lock) } else { row.lock.to_string() }
+    if row.source == Source::Real { format!("{} (real)", row.lock) } else { row.lock.clone() }
 }
 
 pub(super) fn cells(row: &Measurement) -> [String; HEADINGS.len()] {

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use zksim_models::{
     Map, SessionId,
     check::Violation,
-    history::{EventKind, FaultId, History, Injected, MessageKind, NodeId, Note, ProcessChange, TxnBody},
+    history::{EventKind, FaultId, History, Injected, MessageKind, NodeId, ProcessChange, Shown, TxnBody},
 };
 
 /// How an event is drawn. `look.js` has a colour for each.
@@ -50,9 +50,8 @@ fn kind(event: &EventKind) -> Kind {
         },
         EventKind::Note { note, .. } if !note.is_told() => Kind::Aside,
         EventKind::Role { .. } | EventKind::FaultBegan(..) | EventKind::FaultEnded(_) => Kind::Aside,
-        EventKind::Note { note: Note::Requested(_) | Note::Granted(_) | Note::Released | Note::Taking, .. }
-        | EventKind::Note { note: Note::StoreWrite { accepted: true }, .. }
-        | EventKind::Dropped { .. }
+        EventKind::Note { note, .. } if note.shown() == Shown::Routine => Kind::Routine,
+        EventKind::Dropped { .. }
         | EventKind::Process { change: ProcessChange::Finished | ProcessChange::Paused, .. } => Kind::Routine,
         EventKind::Note { .. } | EventKind::Started | EventKind::Healed => Kind::Note,
         EventKind::Commit(txn) if txn.ends_session() => Kind::Upset,
@@ -68,7 +67,7 @@ fn kind(event: &EventKind) -> Kind {
 pub(super) fn rows(history: &History, words: &mut Words) -> Vec<Row> {
     let owners = history.session_owners();
     let owner = |session: SessionId| match owners.get(&session) {
-        Some(client) => client.to_string(),
+        Some(client) => history.name(*client),
         None if session == SessionId::default() => "the leader".into(),
         None => format!("session {session}"),
     };
@@ -96,7 +95,7 @@ pub(super) fn rows(history: &History, words: &mut Words) -> Vec<Row> {
                 format!("fault: {}", faults[id].description)
             }
             EventKind::FaultEnded(id) => format!("fault is over: {}", faults[id].description),
-            EventKind::Note { note, .. } => history.prize.tell(note),
+
             other => other.to_string(),
         };
         let lane = node.map_or(ENSEMBLE_LANE, |node| lane(history, node));

@@ -4,7 +4,7 @@ mod events;
 mod spans;
 mod tree;
 
-use crate::{Conclusion, Summary};
+use crate::{Summary, Verdict};
 use askama::Template;
 use serde::Serialize;
 use zksim_models::{
@@ -30,8 +30,12 @@ const SCRIPTS: [&str; 10] = [
 /// What a timeline shows.
 #[derive(Clone, Copy, Debug)]
 pub struct Timeline<'a> {
-    /// The run's name, seed and verdict.
-    pub summary: &'a Summary,
+    /// What the run is called.
+    pub name: &'a str,
+    /// Its seed, if it has one.
+    pub seed: Option<u64>,
+    /// Its verdict, if anything judged it.
+    pub summary: Option<&'a Summary>,
     /// Its ensemble, clients and faults in a few words.
     pub setting: &'a str,
     /// What happened. There are arrows only if messages were recorded.
@@ -89,10 +93,11 @@ fn lane(history: &History, node: NodeId) -> usize {
 impl Timeline<'_> {
     /// One self-contained HTML file.
     pub fn to_html(&self) -> String {
-        let (badge, verdict) = match (&self.summary.failure, self.summary.conclusion()) {
-            (Some(failure), _) => ("fail", format!("{} is broken: {}.", failure.property, failure.summary)),
-            (_, Conclusion::Inconclusive(why)) => ("inconclusive", why),
-            _ => ("pass", "Every property that was demanded holds.".into()),
+        let (badge, verdict) = match self.summary.map(|summary| (&summary.failure, summary.verdict())) {
+            None => ("unjudged", "This is what passed on the clients' links. No checker has judged it.".into()),
+            Some((Some(failure), _)) => ("fail", format!("{}: {}.", failure.property.failed(), failure.summary)),
+            Some((_, Verdict::Inconclusive(why))) => ("inconclusive", why),
+            Some(_) => ("pass", "Every property that was demanded holds.".into()),
         };
         Page { timeline: self, badge, verdict, run: self.run() }.to_string()
     }
@@ -100,7 +105,7 @@ impl Timeline<'_> {
     fn run(&self) -> Run {
         let (history, mut words) = (self.history, Words::default());
         let servers = (0..history.servers).map(|server| ServerId(server as u8).to_string());
-        let clients = (0..history.clients).map(|client| ClientId(client as u32).to_string());
+        let clients = (0..history.clients).map(|client| history.name(ClientId(client as u32)));
         Run {
             lanes: ["ensemble".into()].into_iter().chain(servers).chain(clients).collect(),
             pinned: 1 + history.servers,

@@ -3,9 +3,11 @@
 use super::{Words, lane};
 use serde::Serialize;
 use zksim_models::{
-    Map, SessionState,
-    history::{Access, EventId, EventKind, FaultId, History, NodeId, Note, ProcessChange, Role},
+    Map, SessionId, SessionState, Set,
+    history::{Activity, EventId, EventKind, FaultId, History, NodeId, ProcessChange, Role},
 };
+
+const STALE: &str = "holds, but its session has ended";
 
 /// What a node is doing. `look.js` has a colour for each.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -49,20 +51,22 @@ struct Bars<'a> {
     words: &'a mut Words,
     spans: Vec<Span>,
     open: Map<(NodeId, Track), usize>,
+    /// The session that each open hold depends on.
+    holders: Map<NodeId, SessionId>,
+    ended: Set<SessionId>,
 }
 
 impl Bars<'_> {
-    fn add(&mut self, node: NodeId, state: State, from: EventId, to: EventId, words: impl ToString) {
-        self.spans.push(Span(lane(self.history, node), state, from.0, to.0, self.words.id(words)));
-    }
-
     fn begin(&mut self, node: NodeId, track: Track, at: EventId, state: State, words: impl ToString) {
         self.end(node, track, at);
         self.open.insert((node, track), self.spans.len());
-        self.add(node, state, at, self.history.last(), words);
+        self.spans.push(Span(lane(self.history, node), state, at.0, self.history.last().0, self.words.id(words)));
     }
 
     fn end(&mut self, node: NodeId, track: Track, at: EventId) {
+        if track == Track::Activity {
+            self.holders.swap_remove(&node);
+        }
         if let Some(index) = self.open.swap_remove(&(node, track)) {
             let Span(_, _, _, to, _) = &mut self.spans[index];
             *to = at.0;
@@ -80,17 +84,19 @@ impl Bars<'_> {
                 };
                 self.begin(node, Track::Activity, at, state, event);
             }
-            EventKind::Note { note: Note::Taking, .. } => {
-                self.begin(node, Track::Activity, at, State::Waits, "waits for an item");
-            }
-            EventKind::Note { note: Note::Arrives(stage), .. } => {
-                self.begin(node, Track::Activity, at, State::Waits, format_args!("waits at {stage}"));
-            }
-            EventKind::Note {
-                note: Note::Took(_) | Note::Passes(_) | Note::Withdraws(_) | Note::StopsWaiting(_),
-                ..
-            }
-            | EventKind::Process { change: ProcessChange::Restarted, .. } => self.end(node, Track::Activity, at),
+            EventKind::Note { note, session, .. } => match note.activity() {
+                Some(Activity::Waits) => self.begin(node, Track::Activity, at, State::Waits, note.bar()),
+                Some(Activity::Holds) if self.ended.contains(session) => {
+                    self.begin(node, Track::Activity, at, State::Stale, STALE)
+                }
+                Some(Activity::Holds) => {
+                    self.begin(node, Track::Activity, at, State::Holds, note.bar());
+                    self.holders.insert(node, *session);
+                }
+                Some(Activity::Idle) => self.end(node, Track::Activity, at),
+                None => {}
+            },
+            EventKind::Process { change: ProcessChange::Restarted, .. } => self.end(node, Track::Activity, at),
             EventKind::Process { change: ProcessChange::Crashed, .. } => {
                 self.end(node, Track::Connection, at);
                 self.begin(node, Track::Activity, at, State::Down, "is down");
@@ -103,30 +109,32 @@ impl Bars<'_> {
         }
     }
 
-    fn add_lock_attempts(&mut self) {
-        for attempt in self.history.attempts() {
-            let node = NodeId::Client(attempt.client);
-            let end = attempt.ended.unwrap_or(self.history.last());
-            self.add(node, State::Waits, attempt.requested, attempt.grant.map_or(end, |grant| grant.at), "waits");
-            let Some(grant) = attempt.grant else { continue };
-            let stale_from = grant.session_ended.map_or(end, |ended| ended.clamp(grant.at, end));
-            let holds = if attempt.access == Access::Shared { "holds to read" } else { "holds" };
-            self.add(node, State::Holds, grant.at, stale_from, holds);
-            if stale_from < end {
-                self.add(node, State::Stale, stale_from, end, "holds, but its session has ended");
-            }
+    /// Turns the holds that depend on `session` stale.
+    fn end_session(&mut self, session: SessionId, at: EventId) {
+        self.ended.insert(session);
+        for (node, _) in self.holders.extract_if(.., |_, held_on| *held_on == session).collect::<Vec<_>>() {
+            self.begin(node, Track::Activity, at, State::Stale, STALE);
         }
     }
 }
 
 pub(super) fn spans(history: &History, words: &mut Words) -> Vec<Span> {
-    let mut bars = Bars { history, words, spans: Vec::new(), open: Map::default() };
+    let mut bars = Bars {
+        history,
+        words,
+        spans: Vec::new(),
+        open: Map::default(),
+        holders: Map::default(),
+        ended: Set::default(),
+    };
     for (id, event) in history.iter() {
-        if let Some(node) = event.kind.node() {
-            bars.follow(node, id, &event.kind);
+        match (&event.kind, event.kind.node()) {
+            (EventKind::Commit(txn), _) if txn.ends_session() => bars.end_session(txn.session, id),
+            (kind, Some(node)) => bars.follow(node, id, kind),
+            _ => {}
         }
     }
-    bars.add_lock_attempts();
+
     bars.spans
 }
 

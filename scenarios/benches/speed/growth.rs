@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 use zksim::{
-    Actor, Campaign, Client, Conclusion, CreateMode, Engine, Fallible, Property, Scenario, catalogue,
+    Actor, Campaign, Client, CreateMode, Engine, Fallible, Property, Scenario, Verdict, catalogue,
     compare::{Comparison, LockKind},
     zk::Op,
 };
@@ -31,10 +31,10 @@ const GROWTH: &[Job] = &[
 ];
 
 const MEMORY: &[Job] = &[
-    ("seeds of lock/fair", 100_000, |seeds| expect(&built_in("lock/fair"), seeds, Conclusion::Pass)),
+    ("seeds of lock/fair", 100_000, |seeds| expect(&built_in("lock/fair"), seeds, Verdict::Pass)),
     #[cfg(madsim)]
     ("seeds of lock/fair on madsim", 10_000, |seeds| {
-        expect(&built_in("lock/fair").on(Engine::Madsim), seeds, Conclusion::Pass)
+        expect(&built_in("lock/fair").on(Engine::Madsim), seeds, Verdict::Pass)
     }),
 ];
 
@@ -42,13 +42,13 @@ fn built_in(name: &str) -> Scenario {
     catalogue::find(name).expect("it is built in").scenario().on(Engine::Builtin)
 }
 
-fn expect(scenario: &Scenario, seeds: u32, conclusion: Conclusion) {
+fn expect(scenario: &Scenario, seeds: u32, verdict: Verdict) {
     let summary = Campaign::new(1, seeds.into()).run(scenario).expect("the job is valid").summary;
-    assert_eq!(summary.conclusion(), conclusion, "{summary}");
+    assert_eq!(summary.verdict(), verdict, "{summary}");
 }
 
 fn run_once(scenario: Scenario) {
-    expect(&scenario, 1, Conclusion::Pass);
+    expect(&scenario, 1, Verdict::Pass);
 }
 
 /// Consumers keep up, so that the queue stays short.
@@ -65,7 +65,7 @@ fn fail_late(rounds: u32) {
         definition.load.poll = Some(Duration::from_secs(60));
         definition.load.hold = Some(Duration::from_millis(1));
     });
-    expect(&scenario, 1, Conclusion::Fail);
+    expect(&scenario, 1, Verdict::Fail);
 }
 
 async fn resync(actor: Actor, nodes: u32) -> Fallible {

@@ -1,7 +1,7 @@
 //! Runs a second of every correct scenario, with all checks on.
 
 use std::time::{Duration, Instant};
-use zksim::{Campaign, Conclusion, Engine, Scenario, catalogue};
+use zksim::{Campaign, Engine, Scenario, Verdict, catalogue};
 
 /// Runs a second, and nanoseconds a message or timer.
 fn measure(scenario: &Scenario, jobs: usize) -> (f64, f64) {
@@ -9,7 +9,7 @@ fn measure(scenario: &Scenario, jobs: usize) -> (f64, f64) {
     let start = Instant::now();
     let summary = campaign.run(scenario).expect("built-in scenarios are valid").summary;
     let seconds = start.elapsed().as_secs_f64();
-    assert_eq!(summary.conclusion(), Conclusion::Pass, "{summary}");
+    assert_eq!(summary.verdict(), Verdict::Pass, "{summary}");
     (summary.runs as f64 / seconds, seconds * 1e9 / summary.steps as f64)
 }
 

@@ -17,15 +17,34 @@ mod real;
 mod relay;
 mod simulated;
 
-pub use zksim_reports::{LockKind, Measurement, Source};
+pub use zksim_reports::{Measurement, Source};
+#[cfg(feature = "html")]
+pub use zksim_reports::{comparison_csv, comparison_html, comparison_table};
 
 use std::{fmt, time::Duration};
 use strum::VariantArray;
-use zksim_models::{Set, check::Violation};
+use zksim_models::Set;
+use zksim_models::check::Violation;
 use zksim_sim::ConfigError;
 
 /// The session timeout that contenders ask for.
 const SESSION_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The locks that a comparison can measure.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::VariantArray, strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum LockKind {
+    /// One ephemeral node, which waiters poll for.
+    Spin,
+    /// One ephemeral node, which all waiters watch.
+    Herd,
+    /// A line of sequential nodes, each watching the one before it.
+    Fair,
+    /// A line in which the holder hands the lock to the next.
+    Handoff,
+}
 
 /// Which locks to measure, and under what load. All contenders arrive together.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,10 +1,9 @@
 //! Measures a lock on a real ensemble, with the same code as in simulation.
 
-use super::{
-    CompareError, Comparison, LockKind, Measurement, SESSION_TIMEOUT,
-    contender::Arena,
-    relay::{self, Arrival, Meter},
-};
+use super::contender::Harness;
+use super::relay::{Arrival, Meter};
+use super::{CompareError, Comparison, LockKind, Measurement, SESSION_TIMEOUT, relay};
+use crate::families::lock::LockNote;
 use crate::workload::LOCK_PATH;
 use std::{
     cell::{Cell, RefCell},
@@ -16,10 +15,8 @@ use tokio::{
     sync::Barrier,
     task::{JoinSet, LocalSet},
 };
-use zksim_models::{
-    Client, CreateMode, NodePath, Op,
-    history::{ClientId, Note, Traffic},
-};
+use zksim_models::history::{ClientId, Traffic};
+use zksim_models::{Client, CreateMode, NodePath, Op};
 use zksim_recipes::real::RealClient;
 use zksim_reports::{Source, Turn};
 
@@ -41,16 +38,16 @@ struct Contender {
     asked_at: Cell<Instant>,
 }
 
-impl Arena for Contender {
+impl Harness for Contender {
     async fn gather(&self) {
         self.field.start.wait().await;
         self.meter.traffic.take();
     }
 
-    fn note(&self, note: Note) {
+    fn note(&self, note: LockNote) {
         match (note, self.meter.arrival.take()) {
-            (Note::Requested(_), _) => self.asked_at.set(Instant::now()),
-            (Note::Granted(_), arrival) => {
+            (LockNote::Requested(_), _) => self.asked_at.set(Instant::now()),
+            (LockNote::Granted(..), arrival) => {
                 // If the reply to its create was lost, it counts as having come last.
                 let arrival = if let Arrival::At(zxid) = arrival { zxid.0 as u64 } else { u64::MAX };
                 self.field.turns.borrow_mut().push(Turn {
@@ -80,8 +77,8 @@ impl Comparison {
             let probe = RealClient::connect(hosts, CONNECT_TIMEOUT).await.map_err(|error| failed(error.into()))?;
             probe.close().await;
             let mut rows = Vec::new();
-            for simulated in self.run()? {
-                let real = self.measure(simulated.lock, simulated.clients, hosts).await.map_err(failed)?;
+            for (simulated, (lock, clients)) in self.run()?.into_iter().zip(self.runs()) {
+                let real = self.measure(lock, clients, hosts).await.map_err(failed)?;
                 rows.extend([simulated, real]);
             }
             Ok(rows)
@@ -144,7 +141,7 @@ impl Comparison {
             closed.await;
         }
         let traffic = traffic?;
-        let measured = Measurement::new(lock, &field.turns.borrow(), traffic);
+        let measured = Measurement::new(lock.to_string(), lock as usize, &field.turns.borrow(), traffic);
         Ok(Measurement { source: Source::Real, server_messages_per_acquire: None, ..measured })
     }
 }

@@ -10,8 +10,10 @@ use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader},
     net::{TcpListener, TcpStream},
 };
-use zksim_models::{Op, Request, Xid, Zxid, history::Traffic};
-use zksim_sim::wire::{self, PREFIX_BYTES};
+use zksim_models::history::Traffic;
+use zksim_models::{Op, Request, Xid, Zxid};
+use zksim_sim::wire;
+use zksim_sim::wire::PREFIX_BYTES;
 
 /// The commit of a client's first try at an ephemeral node, which is its place in line.
 #[derive(Clone, Copy, Default)]

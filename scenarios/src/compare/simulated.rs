@@ -1,16 +1,18 @@
 //! Measures a lock on a simulated ensemble, with its checkers on.
 
-use super::{CompareError, Comparison, LockKind, Measurement, SESSION_TIMEOUT, contender::Arena, limits::MAX_TIME};
+use super::contender::Harness;
+use super::limits::MAX_TIME;
+use super::{CompareError, Comparison, LockKind, Measurement, SESSION_TIMEOUT};
+use crate::families::lock::{Attempt, Attempts, Grant, LockNote};
 use crate::workload::LOCK_PATH;
+use crate::{Definition, Property};
 use std::{
     sync::{Arc, OnceLock},
     time::Duration,
 };
-use zksim_models::{
-    Client, CreateMode,
-    check::{self, Checker, Verdict, judge},
-    history::{Attempt, Grant, History, Note, Traffic},
-};
+use zksim_models::check::{Checker, judge};
+use zksim_models::history::{Ending, History, Traffic};
+use zksim_models::{Client, CreateMode};
 use zksim_reports::Turn;
 use zksim_sim::{Actor, Cast, ConfigError, Recording, RunConfig};
 
@@ -23,13 +25,13 @@ struct Simulated {
     set_up: Arc<OnceLock<Traffic>>,
 }
 
-impl Arena for Simulated {
+impl Harness for Simulated {
     async fn gather(&self) {
         self.actor.settled().await;
         self.set_up.get_or_init(|| self.actor.cluster().traffic());
     }
 
-    fn note(&self, note: Note) {
+    fn note(&self, note: LockNote) {
         self.actor.note(note);
     }
 
@@ -44,12 +46,12 @@ impl Arena for Simulated {
 }
 
 fn checkers(lock: LockKind) -> Vec<Box<dyn Checker>> {
-    let mut checkers: Vec<Box<dyn Checker>> =
-        vec![Box::new(check::MutualExclusion { permits: 1 }), Box::new(check::Fencing), Box::new(check::NoOrphans)];
+    let mut promises = vec![Property::MutualExclusion, Property::Fencing, Property::NoOrphans];
     if matches!(lock, LockKind::Fair | LockKind::Handoff) {
-        checkers.push(Box::new(check::Fifo { permits: 1 }));
-        checkers.push(Box::new(check::Herd { max_wakeups: 1 }));
+        promises.extend([Property::Fifo, Property::Herd]);
     }
+    let mut checkers = crate::families::lock::checkers(1, &Definition::demanding([]).demands);
+    checkers.retain(|checker| promises.contains(&checker.property()));
     checkers
 }
 
@@ -65,8 +67,8 @@ impl Comparison {
         let mut history = config.run(&recording.into(), &|| {
             let (comparison, set_up) = (self.clone(), set_up.clone());
             Cast::new(async move |actor| {
-                let arena = Simulated { actor, set_up: set_up.clone() };
-                Ok(comparison.contend(lock, arena.actor.zk(), LOCK_PATH, &arena).await?)
+                let harness = Simulated { actor, set_up: set_up.clone() };
+                Ok(comparison.contend(lock, harness.actor.zk(), LOCK_PATH, &harness).await?)
             })
             .with_setup(async |actor| Ok(actor.zk().create(LOCK_PATH, b"", CreateMode::Persistent).await.map(drop)?))
         })?;
@@ -76,16 +78,23 @@ impl Comparison {
 
     pub(super) fn simulate(&self, lock: LockKind, clients: usize) -> Result<Measurement, CompareError> {
         let history = self.history(lock, clients, Recording::Checks)?;
-        match judge(&history, &checkers(lock)).0 {
-            Verdict::Pass => {}
-            Verdict::Fail(violation) => return Err(CompareError::Broken { lock, clients, violation }),
-            Verdict::Inconclusive(why) => return Err(CompareError::Unfinished { lock, clients, why }),
+        if let (Some(violation), _) = judge(&history, &checkers(lock)) {
+            return Err(CompareError::Broken { lock, clients, violation });
         }
+        if let Ending::OutOfBudget(why) = history.ending {
+            return Err(CompareError::Unfinished { lock, clients, why });
+        }
+        let attempts = Attempts::of(&history);
         let turn = |(attempt, grant): (&Attempt, Grant)| Turn {
             client: attempt.client,
             arrival: attempt.arrived.unwrap_or(attempt.requested).0 as u64,
             wait: history.time_of(grant.at) - history.time_of(attempt.requested),
         };
-        Ok(Measurement::new(lock, &history.grants().map(turn).collect::<Vec<_>>(), history.traffic))
+        Ok(Measurement::new(
+            lock.to_string(),
+            lock as usize,
+            &attempts.grants().map(turn).collect::<Vec<_>>(),
+            history.traffic,
+        ))
     }
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use zksim::{
     Actor, Campaign, Client, CreateMode, Fallible, FaultKind, LockRecipe, Property, QueueRecipe, Scenario, SimClient,
     check::StaleCause,
-    history::{Access, Note, Outcome, Token},
+    families::lock::{LockNote, Resource},
+    history::{Outcome, Token},
     recipes::{FairLock, FifoQueue, Guard, Lock},
     search::Technique,
 };
@@ -111,13 +112,13 @@ fn fencing_fails_for_a_store_that_takes_a_deposed_holders_write() {
     let actor = async |actor: Actor| {
         let is_first = actor.id().0 == 0;
         actor.sleep(Duration::from_secs(if is_first { 0 } else { 1 })).await;
-        actor.note(Note::Requested(Access::Exclusive));
-        actor.note(Note::Granted(None));
+        actor.note(LockNote::Requested(Resource::Lock));
+        actor.note(LockNote::Granted(Resource::Lock, None));
         if is_first {
             actor.cluster().expire(actor.zk());
             actor.sleep(Duration::from_secs(2)).await;
         }
-        actor.note(Note::StoreWrite { accepted: true });
+        actor.note(LockNote::StoreWrite { accepted: true });
         Ok(())
     };
     assert_breaks(

@@ -54,7 +54,11 @@ fn set_up_logins_and_pings_are_not_counted() {
 #[test]
 fn all_contenders_ask_at_one_instant() {
     let history = Comparison::default().history(LockKind::Handoff, 50, zksim::sim::Recording::Checks).unwrap();
-    let asked: Vec<_> = history.attempts().iter().map(|attempt| history.time_of(attempt.requested)).collect();
+    let asked: Vec<_> = zksim::families::lock::Attempts::of(&history)
+        .all
+        .iter()
+        .map(|attempt| history.time_of(attempt.requested))
+        .collect();
     assert_eq!(asked, [asked[0]; 50]);
 }
 

@@ -2,11 +2,10 @@
 
 use std::{cell::Cell, time::Duration};
 use zksim::{
-    Campaign, Client, Conclusion, CreateMode, Fallible, LockRecipe, QueueRecipe, Scenario, SimClient, Summary,
+    Campaign, Client, CreateMode, Failure, Fallible, LockRecipe, QueueRecipe, Scenario, SimClient, Summary, Verdict,
     catalogue,
     history::Outcome,
     recipes::{FairLock, FifoQueue, Guard, Lock},
-    reports::Failure,
     zk::Op,
 };
 
@@ -28,7 +27,7 @@ pub fn failure(scenario: &Scenario, seeds: u64) -> Failure {
 
 #[track_caller]
 pub fn why_inconclusive(summary: Summary) -> String {
-    if let Conclusion::Inconclusive(why) = summary.conclusion() { why } else { panic!("{summary}") }
+    if let Verdict::Inconclusive(why) = summary.verdict() { why } else { panic!("{summary}") }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,8 +11,8 @@ use std::{
     time::Duration,
 };
 use zksim::{
-    BarrierRecipe, Cast, Client, Conclusion, CounterRecipe, CreateMode, Engine, Fallible, FaultKind, LockRecipe,
-    Property, Scenario, SimClient,
+    BarrierRecipe, Cast, Client, CounterRecipe, CreateMode, Engine, Fallible, FaultKind, LockRecipe, Property,
+    Scenario, SimClient, Verdict,
     recipes::{FairLock, Lock, TreeBarrier},
 };
 
@@ -67,7 +67,7 @@ fn a_loss_needs_a_cause() {
 fn fencing_without_tokens_is_untested_and_no_pass_if_demanded() {
     let pitfall = zksim::pitfalls::all().find(|pitfall| pitfall.name.ends_with("holder-never-told")).unwrap();
     let summary = campaign(&pitfall.mended(), 100);
-    assert_eq!(summary.conclusion(), Conclusion::Pass);
+    assert_eq!(summary.verdict(), Verdict::Pass);
     let told = summary.to_string();
     assert!(
         told.contains("not tested: fencing, time-limit, try_acquire, acquire_timeout, acquire_shared, write"),
@@ -110,7 +110,7 @@ fn a_call_that_may_refuse_must_sometimes_succeed() {
         let why = why_inconclusive(campaign(&scenario, 150));
         assert!(why.contains(" never succeeded in ") && (why.starts_with(call) || call == "put"), "{why}");
     }
-    assert_eq!(campaign(&lock(LockFlaw::None), 150).conclusion(), Conclusion::Pass);
+    assert_eq!(campaign(&lock(LockFlaw::None), 150).verdict(), Verdict::Pass);
 }
 
 /// Its timed-out arrivals stand, and it does not say so.
@@ -177,7 +177,7 @@ fn a_try_must_not_wait_for_the_holder() {
 fn a_counters_properties_can_be_waived_and_demanded() {
     let frozen = built_in("pitfall/version-overflow-freezes-counter");
     assert_eq!(failure(&frozen, 200).property, Property::Convergence);
-    assert_eq!(campaign(&frozen.clone().waive(Property::Convergence), 200).conclusion(), Conclusion::Pass);
+    assert_eq!(campaign(&frozen.clone().waive(Property::Convergence), 200).verdict(), Verdict::Pass);
     assert_eq!(
         failure(&frozen.waive(Property::Convergence).demand([Property::Convergence]), 200).property,
         Property::Convergence
@@ -190,7 +190,7 @@ fn faults_that_cannot_strike_are_no_pass() {
     for kinds in [vec![FaultKind::Partition], vec![FaultKind::Reset, FaultKind::Lag]] {
         assert!(why_inconclusive(campaign(&alone.clone().random_faults(kinds), 1)).contains("one server"));
     }
-    assert_eq!(campaign(&alone, 50).conclusion(), Conclusion::Pass);
+    assert_eq!(campaign(&alone, 50).verdict(), Verdict::Pass);
     let reader = Scenario::actors(1, async |actor| Ok(_ = actor.zk().get_data("/").await));
     let two_kinds = reader.random_faults([FaultKind::LostReply, FaultKind::Reset]);
     assert!(campaign(&two_kinds, 99).to_string().contains("never fired: lost-reply"));

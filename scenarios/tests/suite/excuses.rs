@@ -3,7 +3,7 @@
 use crate::doubles::{LockFlaw, QueueFlaw, SECOND, built_in, campaign, failure, lock, queue};
 use std::time::Duration;
 use zksim::{
-    Action, Client, ClientPick, Conclusion, Fallible, Fault, FaultKind, Moment, Property, Scenario, SimClient,
+    Action, Client, ClientPick, Fallible, Fault, FaultKind, Moment, Property, Scenario, SimClient, Verdict,
     WorkQueueRecipe,
     history::Outcome,
     recipes::{Task, WorkQueue},
@@ -22,7 +22,7 @@ fn only_a_counter_that_the_recipe_has_run_up_excuses_its_errors() {
     let mended = zksim::pitfalls::all().next().unwrap().mended();
     let presets = vec![Preset { path: "/lock".into(), sequence: i32::MAX - 5, ..Preset::default() }];
     let summary = campaign(&mended.with(|it| it.cluster.presets = Some(presets)), 50);
-    assert_eq!(summary.conclusion(), Conclusion::Pass);
+    assert_eq!(summary.verdict(), Verdict::Pass);
     assert!(summary.coverage.excuses["an error at a sequence counter's limit"] > 0);
 }
 

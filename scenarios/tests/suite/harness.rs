@@ -14,8 +14,8 @@ use std::{
     time::Duration,
 };
 use zksim::{
-    Action, Actor, Campaign, Case, Cast, Client, ClientPick, Conclusion, CreateMode, Engine, Fallible, Fault,
-    FaultKind, Moment, Property, Scenario, catalogue,
+    Action, Actor, Campaign, Case, Cast, Client, ClientPick, CreateMode, Engine, Fallible, Fault, FaultKind, Moment,
+    Property, Scenario, Verdict, catalogue,
     search::{cluster_configs, fault_plans},
     sim::Recording,
     zk::Error,
@@ -97,7 +97,8 @@ fn a_failing_test_prints_its_story_and_a_command_that_replays_it() {
             .unwrap()
     };
     let report = |output: &str| {
-        output[output.find("a failed create made nothing is broken").unwrap()..output.find("Replay it").unwrap()]
+        output[output.find("the check \"a failed create made nothing\" failed").unwrap()
+            ..output.find("Replay it").unwrap()]
             .to_owned()
     };
     let first = run(&[]);
@@ -163,7 +164,7 @@ fn a_fault_that_takes_no_effect_is_no_pass() {
     );
     let reader =
         Scenario::actors(1, async |actor| Ok(_ = actor.zk().get_data("/").await)).random_faults([FaultKind::LostReply]);
-    assert_eq!(campaign(&reader, 19).conclusion(), Conclusion::Pass);
+    assert_eq!(campaign(&reader, 19).verdict(), Verdict::Pass);
     assert!(why(campaign(&reader, 20)).ends_with("lost-reply"));
 }
 
@@ -245,6 +246,6 @@ fn proptest_shrinks_a_failure_to_one_fault() {
 
 #[test]
 fn a_checker_that_a_test_adds_judges_every_run() {
-    let strict = fair_lock().judged_by(zksim::check::Herd { max_wakeups: 0 });
+    let strict = fair_lock().judged_by(zksim::families::lock::Herd { max_wakeups: 0 });
     assert_eq!(campaign(&strict, 100).failure.unwrap().property, Property::Herd);
 }

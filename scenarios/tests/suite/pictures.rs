@@ -4,9 +4,9 @@ use serde_json::Value;
 use std::time::Duration;
 use zksim::{
     Client, CreateMode, Scenario, catalogue,
+    compare::comparison_html,
     compare::{Comparison, LockKind},
     history::{EventId, Mirror},
-    reports::comparison_html,
     sim::Recording,
 };
 

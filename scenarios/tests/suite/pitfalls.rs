@@ -1,6 +1,6 @@
 //! Each pitfall is found and told, and its mended twin passes. `.ci/steps` repeats both at length.
 
-use zksim::{Campaign, Conclusion, catalogue, pitfalls, reports::Failure};
+use zksim::{Campaign, Failure, Verdict, catalogue, pitfalls};
 
 fn failure_of(name: &str) -> Failure {
     let scenario = catalogue::find(&format!("pitfall/{name}")).unwrap().scenario();
@@ -18,7 +18,7 @@ fn each_pitfall_breaks_its_property_within_the_default_seeds() {
         assert!(failure.remarks.iter().all(|remark| !remark.contains("repeatable")), "{summary}");
 
         let twin = Campaign::new(0, summary.runs.max(100)).run(&pitfall.mended()).unwrap().summary;
-        assert_eq!(twin.conclusion(), Conclusion::Pass, "{twin}");
+        assert_eq!(twin.verdict(), Verdict::Pass, "{twin}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! Every shipped recipe passes its scenario, on each engine.
 
-use zksim::{Campaign, Conclusion, Engine, catalogue};
+use zksim::{Campaign, Engine, Verdict, catalogue};
 
 #[test]
 fn every_recipe_passes_its_scenario() {
@@ -9,7 +9,7 @@ fn every_recipe_passes_its_scenario() {
         for &engine in Engine::AVAILABLE {
             let seeds = if engine == Engine::Builtin { 400 } else { 40 };
             let summary = Campaign::new(0, seeds).run(&entry.scenario().on(engine)).unwrap().summary;
-            assert_eq!(summary.conclusion(), Conclusion::Pass, "{summary}");
+            assert_eq!(summary.verdict(), Verdict::Pass, "{summary}");
         }
     }
 }

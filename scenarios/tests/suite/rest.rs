@@ -3,8 +3,8 @@
 use crate::doubles::{SECOND, campaign, failure, why_inconclusive};
 use std::time::Duration;
 use zksim::{
-    Actor, Client, Conclusion, CreateMode, ElectionRecipe, Engine, Fallible, Property, RegistryRecipe, Scenario,
-    SimClient,
+    Actor, Client, CreateMode, ElectionRecipe, Engine, Fallible, Property, RegistryRecipe, Scenario, SimClient,
+    Verdict,
     recipes::{Election, Leadership},
     zk::{MAX_FRAME_BYTES, NodePath},
 };
@@ -207,6 +207,6 @@ fn a_registry_is_not_judged_in_the_middle_of_registering_again() {
         Ok(Reconnecting { zk, node: NodePath::from(path).child(&name), record: None, has_listed: false })
     });
     let summary = campaign(&scenario.scripted_faults([]), 10);
-    assert_eq!(summary.conclusion(), Conclusion::Pass, "{summary}");
+    assert_eq!(summary.verdict(), Verdict::Pass, "{summary}");
     assert_eq!(summary.coverage.excuses["a connection dropped during a check at rest"], 30);
 }

@@ -9,7 +9,7 @@ use proptest::{
 };
 use std::time::Duration;
 use zksim::{
-    Action, Campaign, ClientPick, ClusterChoices, Conclusion, Fault, LoadChoices, Scenario, ServerPick, catalogue,
+    Action, Campaign, ClientPick, ClusterChoices, Fault, LoadChoices, Scenario, ServerPick, Verdict, catalogue,
     sim::{Direction, Placement, Preset},
 };
 
@@ -164,9 +164,9 @@ fn slow_networks_and_presets_pass_or_say_why_not() {
         built_in("lock/fair").scripted_faults([spike]),
     ] {
         let summary = campaign(&scenario, 100);
-        match summary.conclusion() {
-            Conclusion::Inconclusive(why) => assert!(too_slow.iter().any(|cause| why.contains(cause)), "{why}"),
-            conclusion => assert_eq!(conclusion, Conclusion::Pass, "{summary}"),
+        match summary.verdict() {
+            Verdict::Inconclusive(why) => assert!(too_slow.iter().any(|cause| why.contains(cause)), "{why}"),
+            verdict => assert_eq!(verdict, Verdict::Pass, "{summary}"),
         }
     }
 }

@@ -4,8 +4,8 @@ use crate::doubles::{SECOND, built_in, failure};
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
 use std::time::Duration;
 use zksim::{
-    Action, Actor, Campaign, Client, ClientPick, Conclusion, CreateMode, Fallible, Fault, FaultKind, Property,
-    SavedFailure, Scenario, history::ServerId, sim::Recording, zk::Error,
+    Action, Actor, Campaign, Client, ClientPick, CreateMode, Fallible, Fault, FaultKind, Property, SavedFailure,
+    Scenario, Verdict, history::ServerId, sim::Recording, zk::Error,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -140,17 +140,15 @@ fn a_saved_failure_is_found_again_when_an_extra_read_shifts_the_timing() {
     for extra_reads in 1..=3 {
         let replay = saved.replay(&orders(extra_reads, false), Recording::Calls).unwrap();
         assert!(saved.divergence(&replay).ends_with("this nearby one fails in the same way."), "{}", replay.summary);
-        assert_eq!(replay.summary.conclusion(), Conclusion::Fail);
+        assert_eq!(replay.summary.verdict(), Verdict::Fail);
     }
     let mended = saved.replay(&orders(1, true), Recording::Calls).unwrap();
-    assert_eq!(mended.summary.conclusion(), Conclusion::Pass);
+    assert_eq!(mended.summary.verdict(), Verdict::Pass);
     assert!(saved.divergence(&mended).ends_with("nearby timings fails either."));
 }
 
 #[test]
 fn a_saved_plan_that_no_longer_strikes_is_no_pass() {
     let replay = saved_order().replay(&Scenario::script(async |_| Ok(())), Recording::Calls).unwrap();
-    assert!(
-        matches!(replay.summary.conclusion(), Conclusion::Inconclusive(why) if why.contains("no fault of the saved"))
-    );
+    assert!(matches!(replay.summary.verdict(), Verdict::Inconclusive(why) if why.contains("no fault of the saved")));
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 use zksim::{
-    Action, Campaign, Client, ClientPick, Conclusion, CreateMode, Fault, FaultKind, Moment, Property, Scenario,
-    catalogue, search::Exploration, sim::Recording,
+    Action, Campaign, Client, ClientPick, CreateMode, Fault, FaultKind, Moment, Property, Scenario, Verdict, catalogue,
+    search::Exploration, sim::Recording,
 };
 
 fn explore(scenario: &Scenario, budget: u64) -> Exploration {
@@ -18,7 +18,7 @@ fn small_lock() -> Scenario {
 fn it_tries_each_step_and_no_more() {
     let lock = small_lock().random_faults([FaultKind::Reset, FaultKind::Expiry]);
     let Exploration { findings, covered } = explore(&lock, 100_000);
-    assert_eq!(findings.summary.conclusion(), Conclusion::Pass, "{}", findings.summary);
+    assert_eq!(findings.summary.verdict(), Verdict::Pass, "{}", findings.summary);
     assert_eq!((covered.faults, covered.singles_run), (2, 2 * u64::from(covered.steps)));
     assert_eq!(covered.pairs, Some(covered.pairs_run));
     assert_eq!(findings.summary.runs, 1 + covered.singles_run + covered.pairs_run);
@@ -34,12 +34,12 @@ fn it_tries_each_step_and_no_more() {
 #[test]
 fn a_budget_limits_the_pairs_and_must_cover_the_singles() {
     let Exploration { findings, covered } = explore(&small_lock(), 1000);
-    assert_eq!(findings.summary.conclusion(), Conclusion::Pass, "{}", findings.summary);
+    assert_eq!(findings.summary.verdict(), Verdict::Pass, "{}", findings.summary);
     assert_eq!((covered.singles_run + covered.pairs_run, covered.pairs_within), (1000, 0));
     assert!(covered.pairs > Some(1000));
 
-    let short = explore(&small_lock(), 10).findings.summary.conclusion();
-    assert!(matches!(short, Conclusion::Inconclusive(why) if why.contains("only 10 of")));
+    let short = explore(&small_lock(), 10).findings.summary.verdict();
+    assert!(matches!(short, Verdict::Inconclusive(why) if why.contains("only 10 of")));
 }
 
 #[test]

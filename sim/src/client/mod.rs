@@ -23,7 +23,7 @@ use hosts::Hosts;
 use std::{collections::BTreeMap, task::Waker, time::Duration};
 use zksim_models::{
     NodePath, SessionState,
-    history::{ClientId, EventKind, Note, Pending, ProcessChange, ServerId, Time},
+    history::{AnyNote, ClientId, EventKind, Pending, ProcessChange, ServerId, Time},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -217,7 +217,7 @@ impl Clients {
         is_sound.then(|| process.earlier_disconnects + own().map(|open| open.disconnects).sum::<u64>())
     }
 
-    pub fn note(&self, client: ClientId, note: Note, env: &mut Env) {
+    pub fn note(&self, client: ClientId, note: AnyNote, env: &mut Env) {
         let newest = &self[self.newest(client)];
         env.record(EventKind::Note { client, session: newest.session.id, next_xid: newest.calls.next_xid, note });
     }

@@ -4,6 +4,7 @@ use super::{Cluster, Shared};
 use crate::SimClient;
 use std::{
     borrow::Cow,
+    hash::Hash,
     pin::Pin,
     sync::Arc,
     task::{Context, Poll},
@@ -12,7 +13,7 @@ use std::{
 use zksim_models::{
     Client, Result,
     check::{Identity, Property},
-    history::{ClientId, Event, Note, Time},
+    history::{AnyNote, ClientId, Event, Note, Remark, Roles, Shown, Time},
 };
 
 /// An error that an actor gives up with. It fails the run as `no-unexpected-error`.
@@ -111,18 +112,19 @@ impl Actor {
     }
 
     /// Writes to the history, for checkers and the story. What a story tells counts as progress.
-    pub fn note(&self, note: Note) {
+    pub fn note(&self, note: impl Note + Hash) {
         self.zk.if_alive(|core| {
-            if note.is_told() {
+            if note.shown() != Shown::IfCited {
+                core.world.env.recorder.digest((self.id(), &note));
                 core.director.progress(core.world.now(), &core.world);
             }
-            core.world.clients.note(self.id(), note, &mut core.world.env);
+            core.world.clients.note(self.id(), AnyNote::new(note), &mut core.world.env);
         });
     }
 
     /// Adds a line to the story. The words follow the client's name. It counts as progress.
     pub fn say(&self, words: impl Into<String>) {
-        self.note(Note::Says(words.into()));
+        self.note(Remark::Says(words.into()));
     }
 
     /// Says that the workload is getting on, so that a long one is not taken for a hang.
@@ -154,7 +156,7 @@ impl Actor {
     /// Fails the run, and ends it at this instant.
     pub fn fail(&self, property: Property, summary: impl Into<String>) {
         let summary = summary.into();
-        let identity = Identity::of_message(&summary);
+        let identity = Identity::of_message(&summary, &Roles::default());
         self.zk.if_alive(|core| core.world.env.recorder.broken(core.world.env.net.now, property, identity, summary));
     }
 
@@ -174,7 +176,7 @@ impl Actor {
         let disconnects = self.disconnects_of_all();
         let holds = holds().await;
         if !holds && self.disconnects_of_all() != disconnects {
-            return self.note(Note::Excused("a connection dropped during a check at rest"));
+            return self.note(Remark::Excused("a connection dropped during a check at rest"));
         }
         self.count_assertion(name);
         if !holds {
@@ -185,7 +187,7 @@ impl Actor {
 
     /// Counts a condition that a campaign should meet at least once. One that it never meets is reported.
     pub fn sometimes(&self, name: impl Into<Cow<'static, str>>, is_met: bool) {
-        self.note(Note::Sometimes(name.into(), is_met));
+        self.note(Remark::Sometimes(name.into(), is_met));
     }
 
     fn count_assertion(&self, name: &str) {

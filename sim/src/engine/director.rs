@@ -86,7 +86,7 @@ impl Director {
     pub fn part_done(&mut self, client: ClientId, world: &mut World) {
         self.progress(world.now(), world);
         if self.phase == Phase::SettingUp {
-            (self.phase, world.env.recorder.stirred) = (Phase::Spreading, true);
+            (self.phase, world.env.recorder.has_news) = (Phase::Spreading, true);
             world.env.last_wake = world.now();
         } else {
             self.update(client, world, |actor| actor.is_finished = true);
@@ -101,7 +101,7 @@ impl Director {
 
     pub fn task_done(&mut self, client: ClientId, world: &mut World) {
         self.actors.update(client, |actor| actor.tasks = actor.tasks.saturating_sub(1));
-        world.env.recorder.stirred |= self.actors.unfinished() + self.actors.tasks() == 0;
+        world.env.recorder.has_news |= self.actors.unfinished() + self.actors.tasks() == 0;
     }
 
     /// Returns a ticket that [`Director::stop_settling`] takes.
@@ -120,7 +120,7 @@ impl Director {
         self.actors.update(client, change);
         // Other tasks that are ready have yet to run.
         world.env.last_wake = world.now();
-        world.env.recorder.stirred |=
+        world.env.recorder.has_news |=
             self.actors.working() == 0 && self.alarm.is_later_than(world.now() + world.env.config.tick);
     }
 
@@ -137,7 +137,7 @@ impl Director {
     #[inline]
     pub fn needs_a_look(&self, world: &World) -> bool {
         let recorder = &world.env.recorder;
-        recorder.stirred
+        recorder.has_news
             || !recorder.moments.is_empty()
             || !world.clients.signals.is_empty()
             || world.steps >= self.timekeeper.next_check
@@ -147,7 +147,7 @@ impl Director {
     pub fn look(&mut self, world: &mut World, commands: &mut VecDeque<Command>, host: Option<&dyn Host>) {
         self.nemesis.poll(world);
         self.relay_signals(world, commands, host);
-        if !std::mem::take(&mut world.env.recorder.stirred) && world.steps < self.timekeeper.next_check {
+        if !std::mem::take(&mut world.env.recorder.has_news) && world.steps < self.timekeeper.next_check {
             return;
         }
         self.timekeeper.begin_check(world);
@@ -333,7 +333,7 @@ impl Director {
 
     /// Returns whether no task touched the world.
     pub fn end_probe(&mut self, world: &mut World) -> bool {
-        world.env.recorder.stirred = true;
+        world.env.recorder.has_news = true;
         if self.probe == Probe::Running {
             self.probe = Probe::FoundNothing;
         }

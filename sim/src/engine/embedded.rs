@@ -122,7 +122,7 @@ impl fmt::Debug for Ensemble {
     }
 }
 
-/// The task that shares a connection's node, and so its fate.
+/// The task that shares a connection's node, and so its record.
 struct Agent {
     ensemble: Ensemble,
     process: ClientId,

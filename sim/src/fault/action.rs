@@ -11,7 +11,7 @@ pub enum ClientPick {
     /// The client whose doing set the fault off, or that the fault before it struck. Failing that, the holder.
     #[default]
     Subject,
-    /// The client that believes that it holds the lock. Failing that, client 0.
+    /// The client that last came to hold something, such as a lock. Failing that, client 0.
     Holder,
     /// A client by number, wrapping round if there are fewer.
     #[serde(untagged)]

@@ -33,7 +33,7 @@ pub(crate) struct Active {
 
 /// Waits for a client's next write, to lose its reply.
 #[derive(Debug)]
-pub(crate) struct ReplyTrap {
+pub(crate) struct AwaitedReply {
     fault: FaultId,
     client: ClientId,
     write: WriteKind,
@@ -41,8 +41,8 @@ pub(crate) struct ReplyTrap {
 
 /// Resets `link`, on which the reply to `txn` has just been sent, if a trap waits for that.
 #[inline]
-pub(crate) fn spring_reply_trap(link: LinkId, txn: &Txn, env: &mut Env) {
-    let waits = |trap: &ReplyTrap| {
+pub(crate) fn lose_reply_if_awaited(link: LinkId, txn: &Txn, env: &mut Env) {
+    let waits = |trap: &AwaitedReply| {
         let is_awaited = |change: &Change| match trap.write {
             WriteKind::Any => !matches!(change, Change::Check { .. }),
             WriteKind::Create => matches!(change, Change::Create { .. }),
@@ -51,8 +51,8 @@ pub(crate) fn spring_reply_trap(link: LinkId, txn: &Txn, env: &mut Env) {
         env.net.caller(link).is_some_and(|caller| covers(NodeId::Client(trap.client), caller))
             && txn.changes().iter().any(is_awaited)
     };
-    if let Some(sprung) = env.reply_traps.iter().position(waits) {
-        env.net.fired.push(env.reply_traps.remove(sprung).fault);
+    if let Some(sprung) = env.awaited_replies.iter().position(waits) {
+        env.net.fired.push(env.awaited_replies.remove(sprung).fault);
         env.net.reset(link);
     }
 }
@@ -92,7 +92,7 @@ impl World {
                 troubles.push(Trouble::new(id, across(Direction::Inbound, true), Effect::Delay(by)))
             }
             Action::LatencySpike { by } => troubles.push(Trouble::new(id, Route::Everywhere, Effect::Delay(by))),
-            Action::LostReply { write, .. } => self.env.reply_traps.push(ReplyTrap { fault: id, client, write }),
+            Action::LostReply { write, .. } => self.env.awaited_replies.push(AwaitedReply { fault: id, client, write }),
             Action::Reset { .. } => {
                 for port in self.env.net.ports_of(NodeId::Client(client)) {
                     self.fire(id);
@@ -145,7 +145,7 @@ impl World {
         let Some(Active { undo, has_fired }) = self.active.shift_remove(&id) else { return false };
         let env = &mut self.env;
         env.record(EventKind::FaultEnded(id));
-        env.reply_traps.retain(|trap| trap.fault != id);
+        env.awaited_replies.retain(|trap| trap.fault != id);
         env.net.troubles.retain(|trouble| trouble.fault != id);
         env.net.retry_stalled();
         env.net.disturbed_until = env.net.disturbed_until.max(Some(env.now()));

@@ -7,6 +7,6 @@ mod plan;
 mod target;
 
 pub use action::{Action, ClientPick, Direction, ServerPick, WriteKind};
-pub(crate) use inject::{Active, ReplyTrap, spring_reply_trap};
+pub(crate) use inject::{Active, AwaitedReply, lose_reply_if_awaited};
 pub(crate) use nemesis::Nemesis;
 pub use plan::{Fault, FaultPlan, Moment, Trigger};

@@ -40,7 +40,7 @@ pub enum Moment {
     WatchSet,
     /// A watch event reaches a client.
     Notified,
-    /// A client gets the lock.
+    /// A client notes that it holds something, such as a lock.
     Granted,
     /// A client loses its connection.
     Disconnected,

@@ -91,6 +91,7 @@ impl World {
         };
         let delay =
             if let Action::Lag { by, .. } | Action::LatencySpike { by } = *action { by } else { Duration::ZERO };
-        Injected { kind, targets, description, delay }
+        let clock_percent = if let Action::ClockDrift { percent, .. } = *action { percent } else { 100 };
+        Injected { kind, targets, description, delay, clock_percent }
     }
 }

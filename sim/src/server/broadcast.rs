@@ -3,7 +3,7 @@
 use super::{
     Replica,
     leader::Learners,
-    message::{Answer, Errand, Forward, ToFollower},
+    message::{Answer, Forward, Task, ToFollower},
     sessions::Sessions,
     store::State,
 };
@@ -59,23 +59,23 @@ impl Broadcast {
         replica: &mut Replica,
         env: &mut Env,
     ) {
-        let Forward { link, session, errand } = forward;
-        let (xid, body) = match errand {
-            Errand::Write(xid, request, who) => {
+        let Forward { link, session, task } = forward;
+        let (xid, body) = match task {
+            Task::Write(xid, request, who) => {
                 (xid, self.validate(from, session, request, &who, &replica.store.state.tree))
             }
-            Errand::Open(timeout) => {
+            Task::Open(timeout) => {
                 self.sessions.open(session, timeout, from, env.now());
                 (Xid(0), TxnBody::OpenSession(timeout))
             }
-            Errand::Resume(timeout) => {
+            Task::Resume(timeout) => {
                 let alive = self.sessions.resume(session, timeout, from, env.now());
                 return answer(from, Answer::Resumed { link, alive }, learners, replica, env);
             }
-            Errand::Sync if replica.store.unapplied.is_empty() => {
+            Task::Sync if replica.store.unapplied.is_empty() => {
                 return answer(from, Answer::Synced { link }, learners, replica, env);
             }
-            Errand::Sync => return self.syncs.push_back((self.last_proposed, from, link)),
+            Task::Sync => return self.syncs.push_back((self.last_proposed, from, link)),
         };
         self.propose(session, xid, body, Some(link), learners, replica, env);
     }

@@ -83,7 +83,7 @@ impl Follower {
                 self.send(ToLeader::Pong(touched.collect()), env);
             }
             ToFollower::LeaderInfo { epoch } if epoch < store.accepted_epoch => {
-                env.recorder.stirred = true;
+                env.recorder.has_news = true;
                 return Err(Abdicate);
             }
             ToFollower::LeaderInfo { epoch } => {

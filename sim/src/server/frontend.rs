@@ -1,7 +1,7 @@
 //! A server's connections to its clients: handshakes, and each connection's requests in order.
 
 use super::{
-    message::{Answer, Errand, Forward},
+    message::{Answer, Forward, Task},
     store::State,
     watches::Watches,
 };
@@ -74,23 +74,23 @@ impl Frontend {
             return env.net.close(Port::callee(link));
         }
         let timeout = env.config.negotiate(handshake.timeout);
-        let (session, errand) = match handshake.resume {
+        let (session, task) = match handshake.resume {
             None => {
                 self.next_session.0 += 1;
-                (self.next_session, Errand::Open(timeout))
+                (self.next_session, Task::Open(timeout))
             }
             Some((session, password)) => {
                 self.drop_session(session, env);
                 if password != password_of(session) {
                     return self.turn_away(link, env);
                 }
-                (session, Errand::Resume(timeout))
+                (session, Task::Resume(timeout))
             }
         };
         let (identity, before_welcome, queue) = (Identity::default(), Some(Vec::new()), VecDeque::new());
         self.connections.insert(link, Connection { session, identity, timeout, before_welcome, queue });
         self.by_session.insert(session, link);
-        self.outbox.push_back(Box::new(Forward { link, session, errand }));
+        self.outbox.push_back(Box::new(Forward { link, session, task }));
     }
 
     /// Answers a handshake whose session the leader has confirmed.
@@ -120,10 +120,10 @@ impl Frontend {
         }
         let session = connection.session;
         self.touched.insert(session, (connection.timeout, env.now()));
-        let errand = match request {
+        let task = match request {
             // For the leader's own clients a sync is only a read: it waits for no other session's proposal.
-            Request::Sync { .. } if !self.leads => Errand::Sync,
-            _ if request.is_write() => Errand::Write(xid, request, connection.identity.clone()),
+            Request::Sync { .. } if !self.leads => Task::Sync,
+            _ if request.is_write() => Task::Write(xid, request, connection.identity.clone()),
             // A login does not wait its turn.
             Request::Auth { scheme, credentials } => {
                 let outcome = connection.identity.log_in(&scheme, &credentials);
@@ -134,7 +134,7 @@ impl Frontend {
             _ => return connection.queue.push_back(Queued::Local(xid, request)),
         };
         connection.queue.push_back(Queued::Forwarded(xid));
-        self.outbox.push_back(Box::new(Forward { link, session, errand }));
+        self.outbox.push_back(Box::new(Forward { link, session, task }));
     }
 
     pub fn handle_answer(&mut self, answer: Answer, state: &State, env: &mut Env) {

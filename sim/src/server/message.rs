@@ -13,11 +13,11 @@ use zksim_models::{
 pub(crate) struct Forward {
     pub link: LinkId,
     pub session: SessionId,
-    pub errand: Errand,
+    pub task: Task,
 }
 
 #[derive(Debug)]
-pub(crate) enum Errand {
+pub(crate) enum Task {
     Open(Duration),
     Resume(Duration),
     Write(Xid, Request, Identity),
@@ -86,11 +86,11 @@ impl fmt::Display for ToLeader {
             Self::AckEpoch { last_logged, .. } => write!(f, "ACKEPOCH, log ends at {last_logged}"),
             Self::AckNewLeader { .. } => f.write_str("ack NEWLEADER"),
             Self::Ack(zxid) => write!(f, "ack {zxid}"),
-            Self::Forward(forward) => match &forward.errand {
-                Errand::Open(_) => write!(f, "forward: open session {}", forward.session),
-                Errand::Resume(_) => write!(f, "forward: resume session {}", forward.session),
-                Errand::Write(_, request, _) => write!(f, "forward: {request}"),
-                Errand::Sync => f.write_str("forward: sync"),
+            Self::Forward(forward) => match &forward.task {
+                Task::Open(_) => write!(f, "forward: open session {}", forward.session),
+                Task::Resume(_) => write!(f, "forward: resume session {}", forward.session),
+                Task::Write(_, request, _) => write!(f, "forward: {request}"),
+                Task::Sync => f.write_str("forward: sync"),
             },
             Self::Pong(_) => f.write_str("ping"),
         }

@@ -67,7 +67,7 @@ impl Replica {
         };
         if let Some(link) = asker {
             self.frontend.finish(link, result, &self.store.state, env);
-            crate::fault::spring_reply_trap(link, txn, env);
+            crate::fault::lose_reply_if_awaited(link, txn, env);
         }
         if txn.ends_session() {
             self.frontend.drop_session(txn.session, env);

@@ -1,0 +1,69 @@
+//! `zksim explore`
+
+use super::status::Status;
+use super::{output, progress, run};
+use crate::harness::search::{Covered, Exploration};
+use crate::{Campaign, Catalogue, Findings};
+use anyhow::{Result, bail};
+use std::path::{self, PathBuf};
+use zksim_reports::JsonSummary;
+
+const HELP: &str = "\
+Examples:
+  zksim explore lock/fair                      Every single fault, then pairs, up to 20,000 runs
+  zksim explore mine.toml --budget 1000000     A file can set fewer clients, rounds or kinds of fault";
+
+/// Try every fault at every step of one small run, then pairs of faults, and say what that covered
+#[derive(clap::Args)]
+#[command(after_help = HELP)]
+pub struct Args {
+    /// A scenario from `list` or a scenario file
+    #[arg(value_name = "NAME|FILE.toml")]
+    scenario: PathBuf,
+    /// The seed that decides the timing of every run
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The most runs with faults to make
+    #[arg(long, value_name = "RUNS", default_value_t = 20_000)]
+    budget: u64,
+    /// How many threads; the result is the same with any [default: all cores]
+    #[arg(long, value_name = "J")]
+    jobs: Option<usize>,
+    /// Where a failure is saved
+    #[arg(long, value_name = "DIR", default_value = run::DEFAULT_FOLDER)]
+    out: PathBuf,
+    /// Print one JSON value
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(serde::Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    summary: JsonSummary<'a>,
+    covered: Covered,
+}
+
+impl Args {
+    pub fn execute(self, catalogue: &Catalogue) -> Result<Status> {
+        let [scenario] = &run::resolve(catalogue, &self.scenario)?[..] else {
+            bail!("{} is a family; name one of its scenarios", self.scenario.display());
+        };
+        let mut campaign = Campaign { stop: progress::stop_on_interrupt()?, ..Campaign::new(self.seed, self.budget) };
+        campaign.jobs = self.jobs.unwrap_or(campaign.jobs);
+        let Exploration { findings: Findings { mut summary, saved }, covered } =
+            progress::with_bar(&scenario.name, &campaign, || campaign.explore(scenario))?;
+        let mut text = format!("{summary}\n{covered}");
+        if let (Some(saved), Some(failure)) = (saved, &mut summary.failure) {
+            let file = saved.save(&self.out)?;
+            text += &super::results::how_to_replay(&file);
+            failure.file = Some(path::absolute(file)?);
+        }
+        if self.json {
+            output::print_json(&Report { summary: (&summary).into(), covered })
+        } else {
+            output::print(text)
+        }?;
+        Ok(summary.verdict().into())
+    }
+}

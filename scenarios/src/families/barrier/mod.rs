@@ -1,0 +1,16 @@
+//! Single, double and tree barriers.
+
+use crate::Catalogue;
+
+mod check;
+mod fan_out;
+mod note;
+mod pitfalls;
+mod scenarios;
+mod workload;
+
+pub use workload::{BARRIER_PATH, BarrierRecipe, Member};
+
+pub(super) fn catalogue() -> Catalogue {
+    scenarios::catalogue().with_pitfalls(pitfalls::PITFALLS)
+}

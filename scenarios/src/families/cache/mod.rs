@@ -1,0 +1,13 @@
+//! Local copies of part of the tree.
+
+use crate::Catalogue;
+
+mod pitfalls;
+mod scenarios;
+mod workload;
+
+pub use workload::{CACHE_PATH, CacheRecipe};
+
+pub(super) fn catalogue() -> Catalogue {
+    scenarios::catalogue().with_pitfalls(pitfalls::PITFALLS)
+}

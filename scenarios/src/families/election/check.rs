@@ -1,0 +1,40 @@
+use super::note::ElectionNote;
+use crate::Property;
+use crate::check::{Checker, Coverage, Violation};
+use crate::families::lock::Attempts;
+use crate::history::{ClientId, History};
+use crate::zk::Set;
+/// With all at rest and everyone standing, each candidate names the one who leads, and lists them all.
+#[derive(Clone, Copy, Debug)]
+pub struct KnownLeader;
+
+impl Checker for KnownLeader {
+    fn property(&self) -> Property {
+        Property::Convergence
+    }
+
+    fn check(&self, history: &History, coverage: &mut Coverage) -> Result<(), Violation> {
+        let attempts = Attempts::of(history);
+        for (id, client, view) in history.notes() {
+            match view {
+                ElectionNote::Leader(named) => {
+                    let terms = attempts.grants().filter(|(_, grant)| grant.at < id && !grant.is_stale_at(id));
+                    let Some((term, grant)) = terms.last() else { continue };
+                    if *named != Some(Ok(term.client)) {
+                        let summary = format!("all is at rest, yet {client} {view}, and {} does", term.client);
+                        return Err(Violation::new(self.property(), id, summary).because([grant.at]));
+                    }
+                }
+                ElectionNote::Members(named) => {
+                    let everyone = (0..history.clients as u32).map(|number| Ok(ClientId(number)));
+                    if named.iter().cloned().collect::<Set<_>>() != everyone.collect::<Set<_>>() {
+                        let summary = format!("all is at rest and everyone is alive, yet {client} {view}");
+                        return Err(Violation::new(self.property(), id, summary).of_kind("wrong members"));
+                    }
+                }
+            }
+            coverage.count_judged(self.property(), 1);
+        }
+        Ok(())
+    }
+}

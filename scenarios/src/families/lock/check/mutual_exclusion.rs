@@ -1,0 +1,208 @@
+use std::time::Duration;
+
+use crate::check::{Checker, Coverage, StaleCause, Violation};
+use crate::families::lock::{Attempts, Grant, Resource};
+use crate::history::{ClientId, EventId, EventKind, FaultId, History, NodeId, ProcessChange, TxnBody};
+use crate::zk::{Map, SessionId, SessionState, Set};
+use crate::{Property, StepDown};
+
+/// On madsim, this much can pass within one poll of a task.
+const INSTANT: Duration = Duration::from_micros(1);
+
+/// No more than `permits` clients hold at once, and a writer never holds together with a reader.
+///
+/// No ZooKeeper lock can stop a client from believing that it holds. So a holder is left out of the count while its
+/// session has ended and it cannot know: it is paused, or its connection still looks sound. Each such overlap is
+/// counted in [`Coverage::stale_holds`].
+#[derive(Clone, Copy, Debug)]
+pub struct MutualExclusion {
+    /// How many exclusive holders there may be: 1 for a lock.
+    pub permits: usize,
+    /// How long a running holder may take to let go once its client knows that the connection is gone.
+    pub step_down: StepDown,
+}
+
+struct Hold {
+    resource: Resource,
+    grant: Grant,
+    /// For how long it has been running with its connection known to be gone, by its own clock if that is slow.
+    warned_for: Option<Duration>,
+    is_counted_stale: bool,
+}
+
+#[derive(Default)]
+struct Sweep {
+    holds: Map<ClientId, Hold>,
+    timeouts: Map<SessionId, Duration>,
+    slow_clocks: Map<FaultId, (NodeId, u32)>,
+    exclusive: usize,
+    paused: Set<ClientId>,
+    disconnected: Set<SessionId>,
+    dropped: Set<SessionId>,
+}
+
+impl Sweep {
+    fn update_warning(&mut self, client: ClientId) {
+        if let Some(hold) = self.holds.get_mut(&client) {
+            let is_warned = self.disconnected.contains(&hold.grant.session) && !self.paused.contains(&client);
+            hold.warned_for = is_warned.then(|| hold.warned_for.unwrap_or_default());
+        }
+    }
+
+    fn pass_time(&mut self, time: Duration) {
+        for (client, hold) in &mut self.holds {
+            if let Some(warned_for) = &mut hold.warned_for {
+                let slow = self.slow_clocks.values().find(|(node, _)| *node == NodeId::Client(*client));
+                *warned_for += slow.map_or(time, |(_, percent)| time * *percent / 100);
+            }
+        }
+    }
+}
+
+impl MutualExclusion {
+    fn is_exceeded(&self, exclusive: usize, all: usize) -> bool {
+        exclusive > self.permits || exclusive > 0 && all > exclusive
+    }
+
+    /// Judges the holds as they stand after the event `id`, and until the next.
+    fn judge(
+        &self,
+        sweep: &mut Sweep,
+        id: EventId,
+        history: &History,
+        coverage: &mut Coverage,
+    ) -> Result<(), Violation> {
+        if !self.is_exceeded(sweep.exclusive, sweep.holds.len()) {
+            return Ok(());
+        }
+        let limit = |hold: &Hold| match self.step_down {
+            StepDown::Within(time) => time,
+            StepDown::SessionTimeout => sweep.timeouts.get(&hold.grant.session).copied().unwrap_or_default(),
+        };
+        let answers_for_itself =
+            |hold: &Hold| !hold.grant.is_stale_at(id) || hold.warned_for.is_some_and(|time| time > limit(hold));
+        let answerable: Vec<_> = sweep.holds.iter().filter(|(_, hold)| answers_for_itself(hold)).collect();
+        if self
+            .is_exceeded(answerable.iter().filter(|(_, hold)| hold.resource.is_exclusive()).count(), answerable.len())
+        {
+            return Err(self.violation(id, &answerable, history));
+        }
+        for (client, hold) in sweep.holds.iter_mut().filter(|(_, hold)| !answers_for_itself(hold)) {
+            let cause = match () {
+                _ if sweep.paused.contains(client) => StaleCause::Paused,
+                _ if hold.warned_for.is_some() => StaleCause::SteppingDown,
+                _ if sweep.dropped.contains(&hold.grant.session) => StaleCause::SilentLink,
+                _ => StaleCause::CutOffServer,
+            };
+            if !std::mem::replace(&mut hold.is_counted_stale, true) {
+                *coverage.stale_holds.entry(cause).or_default() += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// A hold shows something only if it lasts, and more clients want the lock than can have it.
+    fn count_evidence(&self, history: &History, coverage: &mut Coverage) {
+        let attempts = Attempts::of(history);
+        let lasting = attempts.grants().filter(|(attempt, grant)| {
+            history.time_of(attempt.ended.unwrap_or(history.last())) - history.time_of(grant.at) > INSTANT
+        });
+        let rivals: Vec<_> = lasting.map(|(attempt, _)| attempt.rivals).collect();
+        coverage.count_judged(self.property(), rivals.iter().filter(|rivals| **rivals >= self.permits).count());
+        if rivals.is_empty() && attempts.grants().next().is_some() {
+            coverage.count_unfit(self.property());
+        }
+    }
+
+    fn violation(&self, at: EventId, holders: &[(&ClientId, &Hold)], history: &History) -> Violation {
+        let resource = holders[0].1.resource;
+        let names: Vec<_> = holders.iter().take(self.permits + 2).map(|(client, _)| history.name(**client)).collect();
+        let hold = if resource == Resource::Leadership { "lead".into() } else { format!("hold {resource}") };
+        let mut summary = format!("{} {hold} at once", names.join(" and "));
+        if self.permits > 1 {
+            summary += &format!(", and there are {} permits", self.permits);
+        }
+        let mut kind = "too many hold with live sessions";
+        if let Some((client, _)) = holders.iter().find(|(_, hold)| hold.grant.is_stale_at(at)) {
+            kind = "a holder carries on after its session";
+            summary += &format!(
+                "; {} carries on although its session has ended and it was told of the disconnect",
+                history.name(**client)
+            );
+        }
+        let ended = |hold: &Hold| hold.grant.session_ended.filter(|ended| *ended <= at);
+        let evidence = holders.iter().flat_map(|(_, hold)| [Some(hold.grant.at), ended(hold)]).flatten();
+        Violation::new(self.property(), at, summary).of_kind(kind).because(evidence)
+    }
+}
+
+impl Checker for MutualExclusion {
+    fn property(&self) -> Property {
+        Property::MutualExclusion
+    }
+
+    fn why_no_evidence(&self, was_unfit: bool) -> &'static str {
+        if was_unfit {
+            "no hold lasted any time, as when `lost` returns at once or `hold` is zero"
+        } else {
+            "no client held the lock while more wanted it than can have it"
+        }
+    }
+
+    fn check(&self, history: &History, coverage: &mut Coverage) -> Result<(), Violation> {
+        let attempts = Attempts::of(history);
+        self.count_evidence(history, coverage);
+        let mut grants = attempts.grants().peekable();
+        let mut ends: Vec<_> =
+            attempts.grants().filter_map(|(attempt, _)| Some((attempt.ended?, attempt.client))).collect();
+        ends.sort_unstable_by(|a, b| b.cmp(a));
+        let mut sweep = Sweep::default();
+        for (id, event) in history.iter() {
+            match event.kind {
+                EventKind::Session { client, session, state: SessionState::Connected, .. } => {
+                    sweep.disconnected.swap_remove(&session);
+                    sweep.dropped.swap_remove(&session);
+                    sweep.update_warning(client);
+                }
+                EventKind::Session { client, session, .. } => {
+                    sweep.disconnected.insert(session);
+                    sweep.update_warning(client);
+                }
+                EventKind::Commit(ref txn) if let TxnBody::OpenSession(timeout) = txn.body => {
+                    sweep.timeouts.insert(txn.session, timeout);
+                }
+                EventKind::FaultBegan(id, ref fault) if fault.clock_percent < 100 => {
+                    sweep.slow_clocks.insert(id, (fault.targets[0], fault.clock_percent));
+                }
+                EventKind::FaultEnded(id) => _ = sweep.slow_clocks.swap_remove(&id),
+                EventKind::Dropped { session, .. } => _ = sweep.dropped.insert(session),
+                EventKind::Process { client, change } => {
+                    if change == ProcessChange::Paused {
+                        sweep.paused.insert(client)
+                    } else {
+                        sweep.paused.swap_remove(&client)
+                    };
+                    sweep.update_warning(client);
+                }
+                _ => {}
+            }
+            if let Some((attempt, grant)) = grants.next_if(|(_, grant)| grant.at == id) {
+                let hold = Hold { resource: attempt.resource, grant, warned_for: None, is_counted_stale: false };
+                sweep.exclusive += usize::from(hold.resource.is_exclusive());
+                sweep.holds.insert(attempt.client, hold);
+                sweep.update_warning(attempt.client);
+            }
+            if let Some(hold) =
+                ends.pop_if(|(end, _)| *end == id).and_then(|(_, client)| sweep.holds.swap_remove(&client))
+            {
+                sweep.exclusive -= usize::from(hold.resource.is_exclusive());
+            }
+            let until = history.events.get(id.0 + 1).unwrap_or(event).at;
+            if !sweep.disconnected.is_empty() {
+                sweep.pass_time(until - event.at);
+            }
+            self.judge(&mut sweep, id, history, coverage)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,23 @@
+//! Locks and semaphores.
+
+use crate::Catalogue;
+
+mod attempts;
+mod check;
+pub(super) mod contender;
+mod note;
+mod operator;
+pub(super) mod pitfalls;
+mod recipe;
+pub(super) mod scenarios;
+pub(super) mod workload;
+
+pub use attempts::{Attempt, Attempts, Grant};
+pub use check::{Herd, checkers};
+pub use note::{LockNote, Resource};
+pub use recipe::{LockRecipe, ShippedLock};
+pub use workload::{LOCK_PATH, LockWorkload};
+
+pub(super) fn catalogue() -> Catalogue {
+    scenarios::catalogue().with_pitfalls(pitfalls::all())
+}

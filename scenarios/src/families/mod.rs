@@ -1,0 +1,41 @@
+//! The families of recipes. Each is a folder with its trait, workload, notes, checkers, scenarios and pitfalls, and
+//! uses only what a crate outside this one can.
+
+use crate::Catalogue;
+
+pub mod barrier;
+mod bench;
+pub mod cache;
+mod client;
+pub mod config;
+pub mod counter;
+pub mod election;
+pub mod free_form;
+pub mod lock;
+mod operator;
+pub mod queue;
+pub mod registry;
+mod shipped;
+mod textbook;
+
+/// In the order of `zksim list`.
+const FAMILIES: &[fn() -> Catalogue] = &[
+    lock::catalogue,
+    election::catalogue,
+    barrier::catalogue,
+    queue::catalogue,
+    cache::catalogue,
+    config::catalogue,
+    registry::catalogue,
+    counter::catalogue,
+    operator::catalogue,
+    client::catalogue,
+    bench::catalogue,
+];
+
+impl Catalogue {
+    /// The scenarios that come with zksim: its recipes, and then the pitfalls.
+    pub fn built_in() -> Self {
+        FAMILIES.iter().map(|family| family()).collect()
+    }
+}

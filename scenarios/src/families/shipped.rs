@@ -1,0 +1,30 @@
+//! What the scenarios of the shipped recipes share.
+
+use crate::check::{Checker, Convergence, NoOrphans};
+use crate::history::Outcome;
+use crate::{Fallible, recipes};
+use futures_lite::{Stream, StreamExt, future};
+use std::fmt::Debug;
+
+/// The events that have come so far.
+pub(super) fn so_far<T>(events: &mut (impl Stream<Item = T> + Unpin)) -> impl Iterator<Item = T> {
+    std::iter::from_fn(|| future::block_on(future::poll_once(events.next())).flatten())
+}
+
+/// A recipe's ways to see one thing must agree. A checker then compares one of them with the tree.
+pub(super) fn agreed<T: PartialEq + Debug>(one: T, other: T) -> Fallible<T> {
+    if one == other { Ok(one) } else { Err(format!("two views differ: {one:?} and {other:?}").into()) }
+}
+
+pub(super) fn view_checkers() -> Vec<Box<dyn Checker>> {
+    vec![Box::new(Convergence), Box::new(NoOrphans)]
+}
+
+/// What a write's result says about its effect.
+pub(super) fn outcome(result: recipes::Result<()>) -> Fallible<Outcome> {
+    match result {
+        Ok(()) => Ok(Outcome::Done),
+        Err(recipes::Error::SessionEnded) => Ok(Outcome::Refused),
+        Err(error) => Err(error.into()),
+    }
+}
