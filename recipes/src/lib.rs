@@ -12,6 +12,7 @@
 //! | Queues | [`FifoQueue`], [`PriorityQueue`], [`SegmentedQueue`], [`WorkQueue`] |
 //! | Shared state | [`Config`], [`Counter`], [`IdGenerator`], [`TreeCache`] |
 //! | Who is alive | [`Group`], [`Registry`] |
+//! | A protocol of your own | [`retry`], [`create_once`], [`Signal`], [`Habits`] |
 //!
 //! All of them behave alike in these ways:
 //!
@@ -24,6 +25,7 @@
 mod barrier;
 mod chroot;
 mod counter;
+mod create_once;
 mod election;
 mod error;
 mod habits;
@@ -39,11 +41,12 @@ mod with_acl;
 pub use barrier::*;
 pub use chroot::Chroot;
 pub use counter::{Counter, IdGenerator};
+pub use create_once::create_once;
 pub use election::*;
 pub use error::{Error, Result};
 pub use habits::{Habits, Habitual};
 pub use lock::*;
-pub use parts::{MAX_PATH_BYTES, MAX_PAYLOAD_BYTES, Sessions, Wait};
+pub use parts::{MAX_PATH_BYTES, MAX_PAYLOAD_BYTES, Sessions, Wait, retry};
 pub use queue::*;
 pub use signal::Signal;
 pub use view::*;

@@ -27,6 +27,9 @@
 //! |---|---|
 //! | Test your own lock, queue, election, barrier, cache or registry | [`families`], such as [`LockRecipe`] |
 //! | Write your own actors and properties | [`Scenario::cast`] and [`Actor`] |
+//! | Test a protocol with roles and services | [`Protocol`] |
+//! | Give your scenarios the command line | [`Catalogue`], and `cli::run` with the feature `cli` |
+//! | Add a family, with notes and checkers of its own | [`Workload`], [`history::Note`] and [`check::Checker`] |
 //! | Script a race by hand | [`Scenario::script`] and [`Cluster`] |
 //! | Run a proptest campaign | [`Scenario::cases`] and [`search`] |
 //! | Use a recipe that passes | [`recipes`] |
@@ -43,8 +46,9 @@ pub use families::{
     cache::CacheRecipe,
     config::ConfigRecipe,
     counter::CounterRecipe,
-    election::ElectionRecipe,
-    lock::LockRecipe,
+    election::{Candidate, ElectionRecipe},
+    free_form::{ProcessState, Protocol},
+    lock::{FencedStore, LockRecipe},
     queue::{QueueRecipe, WorkQueueRecipe},
     registry::RegistryRecipe,
 };
@@ -63,8 +67,8 @@ pub use harness::{
 pub use zksim_models::{Client, CreateMode, check::Property, history::FaultKind};
 pub use zksim_reports::{Failure, Summary, Verdict};
 pub use zksim_sim::{
-    Action, Actor, Cast, ClientPick, Cluster, ClusterConfig, Engine, Fault, FaultPlan, Moment, ServerPick, SimClient,
-    Trigger,
+    Action, Actor, Cast, ClientPick, Cluster, ClusterConfig, Condition, Engine, Fault, FaultPlan, Moment, ServerPick,
+    SimClient, Trigger, equal,
 };
 
 /// ZooKeeper's vocabulary, as a test needs it. Code that also runs in production takes it from `zksim-models`.
@@ -83,7 +87,8 @@ pub mod recipes {
         FifoQueue, Group, GroupEvent, GroupView, Guard, Habits, Habitual, HandoffLock, HerdLock, IdGenerator,
         Leadership, Lock, MasterElection, Membership, PriorityQueue, ReadLock, ReadWriteLock, Reentrant,
         ReentrantGuard, Registration, Registry, Result, Revision, SegmentedQueue, Semaphore, ServiceInstance, Sessions,
-        Setting, Signal, SpinLock, Subscription, Task, TreeBarrier, TreeCache, Wait, WithAcl, WorkQueue,
+        Setting, Signal, SpinLock, Subscription, Task, TreeBarrier, TreeCache, Wait, WithAcl, WorkQueue, create_once,
+        retry,
     };
 }
 
@@ -111,7 +116,8 @@ pub mod sim {
     #[cfg(madsim)]
     pub use zksim_sim::Ensemble;
     pub use zksim_sim::{
-        ActiveFault, ConfigError, Direction, Limits, MAX_CLIENTS, Placement, Preset, Recording, WriteKind,
+        ActiveFault, ConfigError, Direction, Limits, Link, MAX_CLIENTS, Placement, Preset, Process, Recording,
+        WriteKind, protocol, wire,
     };
 }
 

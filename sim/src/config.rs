@@ -91,6 +91,12 @@ impl Preset {
     /// From this number on, a sequence counter is near its limit.
     pub const NEAR_THE_LIMIT: i32 = i32::MAX - 1_000_000;
 
+    /// Checks that such a node is possible.
+    pub fn validate(&self) -> Result<(), ConfigError> {
+        validate_path(&self.path).map_err(|why| ConfigError { key: "path", problem: format!("is illegal: {why}") })?;
+        ConfigError::unless(self.sequence >= 0, "sequence", "must not be negative")
+    }
+
     /// Whether its sequence counter is close enough to the 32-bit limit for a recipe to refuse to go on.
     pub fn is_near_the_limit(&self) -> bool {
         self.sequence >= Self::NEAR_THE_LIMIT
@@ -153,11 +159,7 @@ impl ClusterConfig {
         require(self.fsync <= self.tick / 4, "fsync", "must be at most a quarter of `tick`")?;
         require((milli..=24 * hour).contains(&self.reap_interval), "reap_interval", "must be from 1ms to 24h")?;
         require((1024..=64 << 20).contains(&self.max_frame_bytes), "max_frame_bytes", "must be from 1024 to 67108864")?;
-        for Preset { path, sequence, .. } in &self.presets {
-            validate_path(path).map_err(|why| ConfigError { key: "path", problem: format!("is illegal: {why}") })?;
-            require(*sequence >= 0, "sequence", "must not be negative")?;
-        }
-        Ok(())
+        self.presets.iter().try_for_each(Preset::validate)
     }
 
     /// The timeout that a server grants to a client that asks for `asked`.

@@ -1,6 +1,6 @@
 //! A simulated ZooKeeper ensemble.
 //!
-//! The [`World`] is pure. Its servers, links and client connections are state machines: given a message or a timer
+//! The world is pure. Its servers, links and client processes are state machines: given a message or a timer
 //! and an integer time, they change state and send messages. They do no I/O, read no clock and iterate no randomly
 //! keyed table, so one seed gives one trace. Drivers hold no ZooKeeper logic; [`RunConfig::run`] drives client code
 //! on either [`Engine`].
@@ -8,16 +8,17 @@
 mod client;
 mod config;
 mod engine;
-mod external;
 mod fault;
 mod invariants;
 mod net;
+mod process;
 pub mod protocol;
 mod random;
 mod recorder;
 #[cfg(feature = "serve")]
 pub mod serve;
 mod server;
+mod tap;
 mod tree;
 pub mod wire;
 mod world;
@@ -26,8 +27,8 @@ pub use client::SimClient;
 pub use config::{ClusterConfig, ConfigError, MAX_SERVERS, Placement, Preset};
 pub use engine::*;
 pub use fault::{Action, ClientPick, Direction, Fault, FaultPlan, Moment, ServerPick, Trigger, WriteKind};
-pub use net::LinkId;
+pub use process::{Link, Process};
 pub use random::{Rng, Stream};
 pub use recorder::Recording;
 pub use server::ServerStatus;
-pub use world::World;
+use world::World;

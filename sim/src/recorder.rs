@@ -2,7 +2,6 @@
 
 use crate::{
     Moment,
-    client::Chains,
     invariants::{Breach, EnsembleMonitor},
     net::Packet,
 };
@@ -13,11 +12,10 @@ use std::{
 };
 use tracing::Level;
 use zksim_models::{
-    Map, SessionId, SessionState,
+    Map,
     check::{Identity, Property},
     history::{
-        Activity, Change, ClientId, Event, EventKind, Message, NodeId, ProcessChange, Role, ServerId, Time, Traffic,
-        Txn,
+        Activity, ClientId, Event, EventKind, Message, NodeId, ProcessChange, Role, Roles, ServerId, Time, Traffic, Txn,
     },
 };
 
@@ -49,13 +47,13 @@ pub(crate) struct Recorder {
     pub logs: bool,
     /// How often each of a test's own properties was checked.
     pub assertions: Map<Box<str>, u64>,
-    /// Followed only while the run waits for rest.
-    pub chains: Option<Box<Chains>>,
-    /// How many connections have been lost, by all clients.
-    pub disconnects: u64,
+    /// What reports call the clients.
+    pub roles: Roles,
+    /// The client whose own check has failed the run, if any.
+    pub failed_checker: Option<ClientId>,
     /// When a client last gave up on a silent server or learnt of an expiry, or a server last looked for a leader.
     pub last_timeout: Time,
-    owners: Map<SessionId, ClientId>,
+
     monitor: EnsembleMonitor,
     digest: FxHasher,
 }
@@ -79,10 +77,10 @@ impl Recorder {
             moments: Vec::new(),
             logs: tracing::enabled!(target: "zksim", Level::INFO),
             assertions: Map::default(),
-            chains: None,
-            disconnects: 0,
+            roles: Roles::default(),
+            failed_checker: None,
             last_timeout: Time(0),
-            owners: Map::default(),
+
             monitor: EnsembleMonitor::default(),
             digest: FxHasher::default(),
         }
@@ -113,19 +111,6 @@ impl Recorder {
                     self.moment(Moment::Granted, *client);
                 }
             }
-            EventKind::Session { client, session, state, .. } if self.recording > Recording::Nothing => {
-                let is_new = self.owners.insert(*session, *client).is_none();
-                match state {
-                    SessionState::Connected if !is_new => self.moment(Moment::Reconnected, *client),
-                    SessionState::Disconnected => {
-                        self.disconnects += 1;
-                        self.moment(Moment::Disconnected, *client);
-                    }
-                    SessionState::Expired => self.last_timeout = at,
-                    _ => {}
-                }
-                self.has_news = true;
-            }
             EventKind::Process { client, change: ProcessChange::Crashed } => {
                 self.holders.retain(|holder| holder != client)
             }
@@ -137,7 +122,7 @@ impl Recorder {
     #[inline]
     fn keep(&mut self, at: Time, kind: EventKind) {
         if self.logs {
-            log(at, &kind);
+            log(at, &kind, &self.roles);
         }
         if self.recording > Recording::Nothing {
             self.events.push(Event { at, kind });
@@ -178,31 +163,18 @@ impl Recorder {
         }
     }
 
-    /// A server is about to apply the transaction at `position` of its log.
+    /// A server is about to apply the transaction at `position` of its log. Returns whether that commits it.
     #[inline]
-    pub fn applied(&mut self, at: Time, server: ServerId, position: u64, txn: &Arc<Txn>) {
+    pub fn applied(&mut self, at: Time, server: ServerId, position: u64, txn: &Arc<Txn>) -> bool {
         match self.monitor.applies(server, position, txn.zxid) {
             Ok(false) => {}
-            Ok(true) => self.commit(at, txn),
+            Ok(true) => {
+                self.keep(at, EventKind::Commit(txn.clone()));
+                return true;
+            }
             Err(breach) => self.uphold(at, Err(breach)),
         }
-    }
-
-    fn commit(&mut self, at: Time, txn: &Arc<Txn>) {
-        self.keep(at, EventKind::Commit(txn.clone()));
-        if let Some(chains) = &mut self.chains {
-            chains.committed(txn.zxid, (txn.session, txn.xid));
-        }
-        if self.awaited != 0 && !txn.changes().is_empty() {
-            let owner = self.owners.get(&txn.session).copied();
-            self.moment(Moment::WriteCommitted, owner);
-            if txn.changes().iter().any(|change| matches!(change, Change::Create { .. })) {
-                self.moment(Moment::CreateCommitted, owner);
-            }
-            if txn.changes().iter().any(|change| matches!(change, Change::Delete { .. })) {
-                self.moment(Moment::DeleteCommitted, owner);
-            }
-        }
+        false
     }
 
     /// Ends the run if one of the simulator's own invariants does not hold.
@@ -229,13 +201,13 @@ impl Recorder {
 }
 
 /// The span that stamps log lines with virtual time and node.
-pub(crate) fn stamp(at: Time, node: Option<NodeId>) -> tracing::Span {
+pub(crate) fn stamp(at: Time, node: Option<String>) -> tracing::Span {
     tracing::info_span!(target: "zksim", parent: None, "sim", %at, node = node.map(tracing::field::display))
 }
 
 #[cold]
-fn log(at: Time, kind: &EventKind) {
-    let _stamp = stamp(at, kind.node()).entered();
+fn log(at: Time, kind: &EventKind, roles: &Roles) {
+    let _stamp = stamp(at, kind.node().map(|node| roles.name(node))).entered();
     match kind {
         EventKind::Message(_) => tracing::trace!(target: "zksim", "{kind}"),
         EventKind::Note { note, .. } if !note.is_told() => tracing::debug!(target: "zksim", "{kind}"),

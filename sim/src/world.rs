@@ -1,21 +1,23 @@
-//! The servers, the network and the clients' connections, with one clock.
+//! The servers, the network and the client processes, with one clock.
 
 use crate::{
     ClusterConfig, ConfigError, MAX_SERVERS, Recording, ServerStatus, Stream,
     client::Clients,
-    external::is_external,
     fault::{Active, AwaitedReply},
     net::{Due, LinkId, Network, Payload, Port},
-    protocol::ToClient,
+    process::Processes,
     recorder::Recorder,
     server::{Ballot, Server},
+    tap::{Reader, Tap},
     tree::Tree,
 };
 use rand::Rng;
-use std::collections::VecDeque;
 use zksim_models::{
-    Data, Map, NodePath,
-    history::{EventKind, FaultId, History, NodeId, Role, ServerId, Time},
+    Data, Map, NodePath, Xid,
+    history::{
+        AnyNote, ClientId, EventId, EventKind, FaultId, History, Mirror, MirrorNode, NodeId, Pending, Role, ServerId,
+        Time,
+    },
 };
 
 /// 2026-01-01, so that a `ctime` looks like one.
@@ -26,6 +28,8 @@ pub(crate) struct Env {
     pub config: ClusterConfig,
     pub net: Network,
     pub recorder: Recorder,
+    pub processes: Processes,
+    pub tap: Tap,
     pub awaited_replies: Vec<AwaitedReply>,
     /// When a client's task was last woken, and whether its engine has yet to hear of that.
     pub last_wake: Time,
@@ -85,14 +89,16 @@ impl Env {
 }
 
 /// A simulated ensemble. It does no I/O and reads no clock: a driver tells it how far time has come.
-pub struct World {
-    pub(crate) env: Env,
-    pub(crate) servers: Vec<Server>,
-    pub(crate) clients: Clients,
-    pub(crate) active: Map<FaultId, Active>,
-    pub(crate) faults_injected: usize,
-    pub(crate) steps: u64,
-    pub(crate) for_outside: VecDeque<(LinkId, Option<ToClient>)>,
+pub(crate) struct World {
+    pub env: Env,
+    pub servers: Vec<Server>,
+    pub clients: Clients,
+    pub active: Map<FaultId, Active>,
+    pub faults_injected: usize,
+    pub steps: u64,
+    /// What has arrived on the links that stand for sockets. No message means that the link has closed.
+    #[cfg(feature = "serve")]
+    pub for_sockets: std::collections::VecDeque<(LinkId, Option<Box<crate::protocol::ToClient>>)>,
 }
 
 impl World {
@@ -108,6 +114,8 @@ impl World {
             net: Network::new(&config, rng),
             config,
             recorder: Recorder::new(recording),
+            processes: Processes::new(seed),
+            tap: Tap::default(),
             awaited_replies: Vec::new(),
             last_wake: Time(0),
             has_woken: false,
@@ -115,8 +123,17 @@ impl World {
             ballot_ports: Default::default(),
         };
         servers.iter_mut().for_each(|server| server.start(&mut env));
-        let (clients, active, for_outside) = (Clients::new(seed), Map::default(), VecDeque::new());
-        Ok(Self { env, servers, clients, active, faults_injected: 0, steps: 0, for_outside })
+        let (clients, active) = Default::default();
+        Ok(Self {
+            env,
+            servers,
+            clients,
+            active,
+            faults_injected: 0,
+            steps: 0,
+            #[cfg(feature = "serve")]
+            for_sockets: Default::default(),
+        })
     }
 
     /// The virtual time.
@@ -125,6 +142,7 @@ impl World {
     }
 
     /// Sets the leader's wall clock, in milliseconds since 1970, as of now.
+    #[cfg(feature = "serve")]
     pub fn set_wall_clock(&mut self, millis: i64) {
         self.env.start_millis += millis - self.env.wall_millis();
     }
@@ -164,7 +182,7 @@ impl World {
 
     /// Jumps to the next event and handles it.
     #[inline]
-    pub(crate) fn step(&mut self) {
+    pub fn step(&mut self) {
         let Some((at, due)) = self.env.net.agenda.pop() else { return };
         let env = &mut self.env;
         env.net.now = env.net.now.max(at);
@@ -173,7 +191,7 @@ impl World {
         match due {
             Due::Delivery(port) => self.deliver(port),
             Due::Server(server) => self.servers[server.index()].handle_timeout(env),
-            Due::Client(client) => self.clients.handle_timeout(client, env),
+            Due::Client(client) => self.handle_process_timeout(client),
             Due::Driver => env.recorder.has_news = true,
         }
         if !self.env.net.fired.is_empty() {
@@ -189,41 +207,68 @@ impl World {
         env.recorder.message(env.net.now, from, to, &packet);
         match (to, packet.payload) {
             (NodeId::Server(server), payload) => self.servers[server.index()].handle_message(port, payload, env),
-            (NodeId::Client(client), payload) if is_external(client) => self.deliver_external(port, payload),
-            (NodeId::Client(client), payload) => self.clients.handle_message(client, port, payload, env),
+            (NodeId::Client(_), payload) => match env.receive(port.link, payload) {
+                Some((Reader::SimClient(connection), message)) => self.clients.handle_message(connection, message, env),
+                Some((Reader::Inbox(key), message)) => env.fill_inbox(key, message.map(|message| *message)),
+                #[cfg(feature = "serve")]
+                Some((Reader::Socket, message)) => self.for_sockets.push_back((port.link, message)),
+                None => {}
+            },
         }
     }
 
-    /// Ends the run: hands over what was recorded, and makes every client's handle inert.
-    pub(crate) fn take_history(&mut self) -> History {
-        let mut history = History::default();
-        (history.servers, history.clients, history.steps) =
-            (self.servers.len(), self.clients.processes.len(), self.steps);
-        let mut initial: Map<NodePath, Data> = Map::default();
+    /// Writes a workload's note into the history.
+    pub fn note(&mut self, client: ClientId, note: AnyNote) {
+        let newest = self.env.tap[client].newest();
+        let next_xid = newest.map_or(Xid(0), |it| it.connection().map_or(it.next_xid, |id| self.clients.next_xid(id)));
+        self.env.record(EventKind::Note {
+            client,
+            session: newest.map(|it| it.id).unwrap_or_default(),
+            next_xid,
+            note,
+        });
+    }
+
+    /// The watches that the servers have, and whose they are.
+    pub fn watches(&self) -> impl Iterator<Item = (ClientId, &NodePath)> {
+        self.servers
+            .iter()
+            .flat_map(Server::watched)
+            .filter_map(|(session, path)| Some((self.env.tap.owner(session)?, path)))
+    }
+
+    /// The nodes that the presets make.
+    pub fn initial_tree(&self) -> Mirror {
+        let (mut tree, node) = (Mirror::default(), |data| MirrorNode { data, owner: None, created: EventId(0) });
         for preset in self.env.config.presets.iter().filter(|preset| !preset.on_first_use) {
             let path = NodePath::from(preset.path.as_str());
             for parent in path.ancestors().filter(|parent| *parent != "/") {
-                initial.entry(parent.into()).or_default();
+                tree.nodes.entry(parent.into()).or_insert(node(Data::default()));
             }
-            initial.insert(path, preset.data.as_bytes().into());
+            tree.nodes.insert(path, node(preset.data.as_bytes().into()));
         }
-        history.initial = initial.into_iter().collect();
+        tree
+    }
+
+    /// Ends the run: hands over what was recorded, and makes every client's handle inert.
+    pub fn take_history(&mut self) -> History {
+        let mut history = History::default();
+        (history.servers, history.clients, history.steps) = (self.servers.len(), self.env.processes.len(), self.steps);
+        (history.initial, history.client_steps) = (self.initial_tree(), self.env.tap.steps);
+        history.watches_left = self.watches().map(|(client, path)| (client, path.clone())).collect();
         let recorder = &mut self.env.recorder;
         (history.traffic, history.trace_hash) = (recorder.traffic, recorder.trace_hash());
         history.events = std::mem::take(&mut recorder.events);
         history.assertions = std::mem::take(&mut recorder.assertions);
-        let mut owners = None;
-        for (session, path) in self.servers.iter().flat_map(Server::watched) {
-            let owner = owners.get_or_insert_with(|| history.session_owners()).get(&session);
-            history.watches_left.extend(owner.map(|client| (*client, path.clone())));
-        }
+        history.roles = std::mem::take(&mut recorder.roles);
+        self.env.processes.shut_down();
         self.clients.shut_down();
         history
     }
 
     /// Whether nothing will happen but pings until a client's timer ends: all replicas agree on the tree and the
     /// leader, no session is waiting to expire, and no client has a request pending.
-    pub(crate) fn is_idle(&self) -> bool {
+    pub fn is_idle(&self) -> bool {
         let length = self.servers[0].settled_length();
         let (leader, config) = (self.leader(), &self.env.config);
         let aftermath = config.negotiate(config.session_timeout) / 2 + config.tick;
@@ -234,7 +279,7 @@ impl World {
         length.is_some()
             && (0..).zip(&self.servers).all(agrees)
             && self.servers.iter().all(|server| server.settled_length() == length)
-            && self.clients.idle_sessions() == Some(self.servers[0].status().sessions)
+            && self.env.tap.connections() == self.servers[0].status().sessions && self.env.processes.ids().all(|client| matches!(self.pending(client), None | Some(Pending::Timer)))
             && self.env.net.is_quiet()
             // A timeout that a fault has brought near can still strike until the pings have gone round.
             && (!self.active.is_empty() || self.env.net.disturbed_until.is_none_or(|end| end + aftermath <= self.now()))

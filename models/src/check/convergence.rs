@@ -19,7 +19,7 @@ impl Checker for Convergence {
     }
 
     fn check(&self, history: &History, coverage: &mut Coverage) -> Result<(), Violation> {
-        let mut tree = Mirror::initial(history);
+        let mut tree = history.initial.clone();
         for (id, event) in history.iter() {
             match (event.note(), &event.kind) {
                 (_, EventKind::Commit(txn)) => tree.apply(id, txn),

@@ -21,15 +21,9 @@ pub struct MirrorNode {
 }
 
 impl Mirror {
-    /// The tree before the first transaction.
-    pub fn initial(history: &History) -> Self {
-        let node = |data: &Data| MirrorNode { data: data.clone(), owner: None, created: EventId(0) };
-        Self { nodes: history.initial.iter().map(|(path, data)| (path.clone(), node(data))).collect() }
-    }
-
     /// The tree just after `event`.
     pub fn at(history: &History, event: EventId) -> Self {
-        let mut mirror = Self::initial(history);
+        let mut mirror = history.initial.clone();
         history.commits().take_while(|(id, _)| *id <= event).for_each(|(id, txn)| mirror.apply(id, txn));
         mirror
     }

@@ -27,7 +27,7 @@ pub use roles::Roles;
 pub use txn::{Change, Txn, TxnBody};
 pub use view::View;
 
-use crate::{Data, Map, NodePath, SessionId};
+use crate::{Map, NodePath, SessionId};
 use std::{
     any::Any,
     sync::{Arc, Mutex},
@@ -44,7 +44,7 @@ pub struct History {
     /// The parts that they played, if those have names.
     pub roles: Roles,
     /// The nodes that the tree started with, besides ZooKeeper's own.
-    pub initial: Vec<(NodePath, Data)>,
+    pub initial: Mirror,
     /// What happened. Virtual times tie, so the position here is the order.
     pub events: Vec<Event>,
     /// Why the run stopped.
@@ -65,6 +65,8 @@ pub struct History {
     pub trace_hash: u64,
     /// How many messages and timers the world handled.
     pub steps: u64,
+    /// How many requests, replies and watch events the clients sent and got once the workload had started.
+    pub client_steps: u64,
     /// What the other clients waited for when a test's own check failed, or its services did when an actor hung.
     pub waits: Vec<Waiting>,
     derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,

@@ -17,9 +17,10 @@ pub(crate) use limits::{check_ops, check_payload, checked_child, checked_path};
 pub(crate) use line::{COUNTER_LIMIT, Place, in_order, rank, watch_ahead};
 pub(crate) use parents::{create_path, inherited, narrowed, prepare_parent, read_acl_ahead, restore_parent};
 pub(crate) use receipt::Receipt;
+pub use retry::retry;
 pub(crate) use retry::{
-    MOST_LOSSES, Tries, catch_up, children, data, fired_or_reconnected, found, is_loss, is_passing, retry,
-    until_changed, watch_children, within,
+    MOST_LOSSES, Tries, catch_up, children, data, fired_or_reconnected, found, is_loss, is_passing, until_changed,
+    watch_children, within,
 };
 pub use sessions::Sessions;
 pub(crate) use sessions::until_ended;

@@ -42,10 +42,9 @@ impl Tries {
 }
 
 /// Repeats a read, or a write that is harmless to repeat, until it is answered or the session ends.
-pub(crate) async fn retry<T, F: Future<Output = Result<T>>>(
-    client: &impl Client,
-    mut call: impl FnMut() -> F,
-) -> Result<T> {
+///
+/// It waits out dropped connections and throttling. After 20 drops in a row it fails with `ConnectionLoss`.
+pub async fn retry<T, F: Future<Output = Result<T>>>(client: &impl Client, mut call: impl FnMut() -> F) -> Result<T> {
     let mut tries = Tries::default();
     loop {
         client.connected().await?;

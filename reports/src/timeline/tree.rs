@@ -4,7 +4,7 @@ use super::{Words, lane};
 use serde::Serialize;
 use zksim_models::{
     Map, NodePath,
-    history::{Change, History, Mirror, MirrorNode, NodeId},
+    history::{Change, History, MirrorNode, NodeId},
 };
 
 /// The most of a node's data that is shown.
@@ -25,7 +25,7 @@ fn shown(data: &[u8]) -> String {
 }
 
 pub(super) fn versions(history: &History, words: &mut Words) -> Vec<Version> {
-    let (owners, mut mirror) = (history.session_owners(), Mirror::initial(history));
+    let (owners, mut mirror) = (history.session_owners(), history.initial.clone());
     let mut versions: Vec<Version> = Vec::new();
     let mut newest: Map<NodePath, usize> = Map::default();
     let mut update = |path: &NodePath, node: Option<&MirrorNode>, at: usize| {

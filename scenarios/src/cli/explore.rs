@@ -49,7 +49,10 @@ impl Args {
         let [scenario] = &run::resolve(catalogue, &self.scenario)?[..] else {
             bail!("{} is a family; name one of its scenarios", self.scenario.display());
         };
-        let mut campaign = Campaign { stop: progress::stop_on_interrupt()?, ..Campaign::new(self.seed, self.budget) };
+        let mut campaign = Campaign {
+            stop: progress::stop_on_interrupt(progress::FINISHING)?,
+            ..Campaign::new(self.seed, self.budget)
+        };
         campaign.jobs = self.jobs.unwrap_or(campaign.jobs);
         let Exploration { findings: Findings { mut summary, saved }, covered } =
             progress::with_bar(&scenario.name, &campaign, || campaign.explore(scenario))?;

@@ -19,13 +19,14 @@ use std::{
 };
 use zksim_reports::printable;
 
+pub const FINISHING: &str = "Finishing the runs in progress.";
 const REDRAW: Duration = Duration::from_millis(100);
 const BAR_STEPS: f64 = 1e6;
 /// `timeout` and others send one signal twice, which must not count as a second Ctrl-C.
 const SAME_SIGNAL: Duration = Duration::from_millis(500);
 
 /// A flag that Ctrl-C and SIGTERM set. A second one ends the process. SIGHUP is left alone, so that `nohup` works.
-pub fn stop_on_interrupt() -> Result<Arc<AtomicBool>> {
+pub fn stop_on_interrupt(doing: &'static str) -> Result<Arc<AtomicBool>> {
     let (stop, has_warned) = <(Arc<AtomicBool>, Arc<AtomicBool>)>::default();
     for signal in [SIGINT, SIGTERM] {
         flag::register_conditional_default(signal, has_warned.clone())
@@ -39,7 +40,7 @@ pub fn stop_on_interrupt() -> Result<Arc<AtomicBool>> {
         }
         thread::sleep(SAME_SIGNAL);
         has_warned.store(true, Relaxed);
-        output::note("\nFinishing the runs in progress. Interrupt again to quit at once.");
+        output::note(format_args!("\n{doing} Interrupt again to quit at once."));
     });
     Ok(stop)
 }

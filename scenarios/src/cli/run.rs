@@ -66,7 +66,10 @@ impl Args {
             files::prepare_folder(folder).context("cannot use the --out folder")?;
         }
         let seeds = self.shard.map_or(all_seeds, |shard| shard.seeds(all_seeds));
-        let mut base = Campaign { stop: progress::stop_on_interrupt()?, ..Campaign::new(seeds.first, seeds.count) };
+        let mut base = Campaign {
+            stop: progress::stop_on_interrupt(progress::FINISHING)?,
+            ..Campaign::new(seeds.first, seeds.count)
+        };
         base.jobs = self.jobs.unwrap_or(base.jobs);
         let mut shard_file = self.shard.map(|shard| ShardFile::new(shard, all_seeds));
         let (mut results, started) = (Results::new(self.format)?, Instant::now());

@@ -89,11 +89,13 @@ impl Case {
 
     pub(crate) fn setting_with(&self, faults: usize, clients: usize) -> String {
         let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        let cluster = &self.run.cluster;
+        let (cluster, roles) = (&self.run.cluster, &self.run.roles);
+        let mut parts: Vec<_> = roles.0.iter().filter(|(_, of)| *of > 0).map(|(role, of)| count(*of, role)).collect();
+        parts.extend((clients > roles.clients()).then(|| count(clients - roles.clients(), "client")));
         format!(
             "{}, {} and {} (session timeout {})",
             count(faults, "fault"),
-            count(clients, "client"),
+            parts.join(", "),
             count(cluster.servers, "server"),
             humantime::format_duration(cluster.negotiate(cluster.session_timeout)),
         )

@@ -2,7 +2,10 @@
 
 use crate::harness::search::Technique;
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 use strum::VariantArray;
 use zksim_models::check::Property;
 use zksim_models::history::FaultKind;
@@ -15,6 +18,9 @@ use zksim_sim::{ClusterConfig, FaultPlan, Limits, Placement, Preset};
 pub struct Definition {
     /// How many clients there are.
     pub clients: Option<usize>,
+    /// How many play each role, if the workload has roles.
+    #[serde(default)]
+    pub roles: BTreeMap<String, usize>,
     /// The ensemble.
     pub cluster: ClusterChoices,
     /// How much the clients do.
@@ -34,6 +40,7 @@ impl Definition {
     pub fn demanding(properties: impl IntoIterator<Item = Property>) -> Self {
         Self {
             clients: None,
+            roles: BTreeMap::new(),
             cluster: ClusterChoices::default(),
             load: LoadChoices::default(),
             demands: Demands {

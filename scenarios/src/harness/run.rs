@@ -47,7 +47,16 @@ impl Scenario {
 
     fn run_and_judge(&self, case: &Case, observer: &Observer) -> Result<Run, ConfigError> {
         case.validate()?;
-        let history = case.run.run(observer, &|| self.workload.cast(case))?;
+        let (had, has) =
+            (case.run.roles.0.iter().map(|(name, _)| &**name), self.workload.roles().iter().map(|(name, _)| *name));
+        if had.clone().ne(has.clone()) {
+            let problem =
+                format!("are {:?} in this run, and {:?} in the workload", Vec::from_iter(had), Vec::from_iter(has));
+            return Err(ConfigError { key: "roles", problem });
+        }
+        let cast =
+            || if self.has_own_client { self.workload.cast(case).with_own_client() } else { self.workload.cast(case) };
+        let history = case.run.run(observer, &cast)?;
         let demands = &self.definition.demands;
         let mut checkers = self.workload.checkers(demands);
         checkers.retain(|it| demands.properties.contains(&it.property()) || self.optional.contains(&it.property()));

@@ -84,7 +84,8 @@ impl SavedFailure {
     /// If that takes another course and passes, the code may have done no more than shift the timing. Then nearby
     /// timings are tried, and the result is that of one that fails, if any does.
     pub fn replay(&self, scenario: &Scenario, recording: Recording) -> Result<Run, Error> {
-        let scenario = scenario.clone().on(self.case.run.engine).clients(self.case.run.clients).random_faults([]);
+        let mut scenario = scenario.clone().on(self.case.run.engine).random_faults([]);
+        scenario.definition.clients = scenario.workload.roles().is_empty().then_some(self.case.run.clients);
         scenario.validate()?;
         let mut replay = scenario.replay(&self.case, recording)?;
         if replay.summary.failure.is_some() || replay.summary.trace_hash == self.trace_hash {

@@ -8,7 +8,7 @@ use zksim_models::Set;
 use zksim_models::check::{Checker, Property};
 use zksim_models::history::FaultKind;
 use zksim_reports::Expected;
-use zksim_sim::{ClusterConfig, ConfigError, Engine, Fault};
+use zksim_sim::{ClusterConfig, ConfigError, Engine, Fault, MAX_CLIENTS};
 
 /// The properties that are judged in every run, whatever a scenario demands.
 const ALWAYS_JUDGED: [Property; 5] =
@@ -35,6 +35,7 @@ pub struct Scenario {
     /// The properties that are judged if the recipe allows, without being demanded.
     pub(crate) optional: BTreeSet<Property>,
     pub(crate) own_checkers: Vec<MakeChecker>,
+    pub(crate) has_own_client: bool,
 }
 
 impl Scenario {
@@ -49,6 +50,7 @@ impl Scenario {
             workload: Arc::new(workload),
             sweep: None,
             own_checkers: Vec::new(),
+            has_own_client: false,
         }
     }
 
@@ -71,6 +73,17 @@ impl Scenario {
     /// Fixes the number of clients.
     pub fn clients(self, clients: usize) -> Self {
         self.with(|definition| definition.clients = Some(clients))
+    }
+
+    /// Fixes how many clients play `role`.
+    pub fn count(self, role: &str, count: usize) -> Self {
+        self.with(|definition| _ = definition.roles.insert(role.into(), count))
+    }
+
+    /// For code that brings its own ZooKeeper client, and runs that on a [`Process`](crate::sim::Process). The
+    /// `SimClient` that it is given has no session.
+    pub fn with_own_client(self) -> Self {
+        Self { has_own_client: true, ..self }
     }
 
     /// Fixes the number of servers.
@@ -163,8 +176,38 @@ impl Scenario {
         Expected { demanded: demanded.cloned().collect(), optional: self.optional.clone(), calls, why_no_evidence }
     }
 
+    fn validate_roles(&self) -> Result<(), ConfigError> {
+        let (roles, require) = (self.workload.roles(), ConfigError::unless);
+        for (name, count) in &self.definition.roles {
+            let Some((_, counts)) = roles.iter().find(|(known, _)| known == name) else {
+                let known = if roles.is_empty() {
+                    "none".into()
+                } else {
+                    roles.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ")
+                };
+                return require(false, "roles", &format!("has {name}, and the roles of this workload are {known}"));
+            };
+            require(
+                (*counts.start()..=MAX_CLIENTS).contains(count),
+                "roles",
+                &format!("must have from {} to {MAX_CLIENTS} of {name}", counts.start()),
+            )?;
+        }
+        require(
+            roles.is_empty() || self.definition.clients.is_none(),
+            "clients",
+            "cannot be set for a workload with roles; set the count of each role",
+        )?;
+        require(
+            roles.is_empty() || roles.iter().any(|(_, counts)| *counts.start() > 0),
+            "roles",
+            "must have one that is always played",
+        )
+    }
+
     /// Checks that its runs are possible, and that each property that it demands can be judged.
     pub fn validate(&self) -> Result<(), ConfigError> {
+        self.validate_roles()?;
         let case = self.case(0);
         case.validate()?;
         let fewest = self.workload.fewest_clients();

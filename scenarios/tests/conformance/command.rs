@@ -9,7 +9,9 @@ use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
-use zksim_models::{CreateMode, Op, Read, Request, Response};
+use std::time::Duration;
+use zksim_models::{Client, CreateMode, Op, Read, Request, Response};
+use zksim_recipes::real::RealClient;
 
 const ZKSIM: &str = env!("CARGO_BIN_EXE_zksim");
 
@@ -28,10 +30,55 @@ fn serve_prints_a_connect_string_once_every_server_serves() {
 }
 
 #[test]
+#[cfg(unix)]
+fn serve_strikes_its_clients_with_random_faults_and_draws_that_when_interrupted() {
+    let page = tempfile::tempdir().unwrap();
+    let page = page.path().join("run.html");
+    let mut command = Command::new(ZKSIM);
+    command.args("serve --port 0 --tick 50ms --faults --seed 1 --html".split(' ')).arg(&page);
+    let mut process = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let hosts = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let told = BufReader::new(process.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let (sender, faults) = std::sync::mpsc::channel();
+    let reader =
+        std::thread::spawn(move || told.for_each(|line| _ = line.contains("FAULT: ").then(|| sender.send(line))));
+    let (mut struck, mut errors, mut writes) = (Vec::new(), 0, 0);
+    tokio::runtime::Runtime::new().unwrap().block_on(async {
+        while struck.len() < 3 || errors == 0 || writes < 20 {
+            let Ok(zk) = RealClient::connect(&hosts, Duration::from_millis(500)).await else { continue };
+            for _ in 0..20 {
+                if zk.create("/mine-", b"", CreateMode::EphemeralSequential).await.is_ok() {
+                    writes += 1
+                } else {
+                    errors += 1
+                }
+            }
+            zk.close().await;
+            struck.extend(faults.try_iter());
+        }
+    });
+    assert!(Command::new("kill").args(["-INT", &process.id().to_string()]).status().unwrap().success());
+    assert!(process.wait().unwrap().success());
+    reader.join().unwrap();
+    let page = std::fs::read_to_string(page).unwrap();
+    for words in [
+        "serve, seed 1",
+        "\"client 0\"",
+        "sends create /mine-",
+        "client 0: create /mine-0",
+        struck[0].split_once("FAULT: ").unwrap().1,
+    ] {
+        assert!(page.contains(words), "the page lacks {words}");
+    }
+}
+
+#[test]
 fn bad_options_exit_2_and_name_the_cause() {
     for (arguments, cause) in [
         (&["serve", "--port", "0", "--servers", "2"][..], "must be 1, 3, 5 or 7"),
         (&["serve", "--port", "0", "--tick", "1ms"], "`tick` must be from"),
+        (&["serve", "--port", "0", "--seed", "1"], "--faults"),
+        (&["serve", "--port", "0", "--html", "Cargo.toml"], "left as it is"),
         (&["compare", "--zookeeper", "127.0.0.1:port"], "invalid address"),
     ] {
         let output = zksim(arguments);

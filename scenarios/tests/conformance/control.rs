@@ -7,7 +7,10 @@ use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpStream};
 use zksim_models::*;
-use zksim_sim::{ClusterConfig, serve::Server};
+use zksim_sim::{
+    ClusterConfig,
+    serve::{Options, Server},
+};
 
 pub struct Served {
     pub server: Server,
@@ -113,6 +116,27 @@ fn a_fault_strikes_only_the_session_that_it_names() {
     assert_eq!((victim.read_frame(), other.call(Request::Ping)), (None, Ok(Response::Done)));
     served.inject(json!({ "kind": "reset" }), None);
     assert_eq!(other.read_frame(), None);
+}
+
+#[test]
+fn a_client_that_opens_a_new_session_keeps_its_lane_unless_a_fault_is_on_that() {
+    let options = Options { records: true, ..Options::default() };
+    let server = Server::start_with(Server::default_config(), 0, options).unwrap();
+    let channel = BufReader::new(TcpStream::connect(server.addresses()[0]).unwrap());
+    let mut served = Served { server, channel, crashes: Vec::new() };
+    let mut sessions = Vec::new();
+    for round in 0..4 {
+        let (mut client, welcome) = Connection::session(served.address(), LONG_TIMEOUT);
+        client.call(create("/mine")).unwrap();
+        if round == 2 {
+            served.inject(json!({ "kind": "lost-reply" }), Some(welcome.session));
+        }
+        served.inject(json!({ "kind": "expiry" }), Some(welcome.session));
+        assert_eq!(client.read_frame(), None);
+        sessions.push(welcome.session);
+    }
+    let (history, _) = served.server.stop().unwrap();
+    assert_eq!(sessions.iter().map(|session| history.session_owners()[session].0).collect::<Vec<_>>(), [0, 0, 0, 1]);
 }
 
 #[test]

@@ -106,6 +106,8 @@ fn a_failing_test_prints_its_story_and_a_command_that_replays_it() {
     let (seed, rest) = command.split_once(' ').unwrap();
     assert_eq!(rest, "cargo test -- --include-ignored --exact harness::a_users_failing_test");
     assert!(report(&first).contains("FAULT: ") && report(&first).lines().count() <= 23, "{first}");
+    let page = first.lines().find_map(|line| line.split_once(", and drawn in ")).unwrap().1;
+    assert!(std::fs::read_to_string(page).unwrap().contains("a failed create made nothing"));
     assert_eq!(report(&run(&[("ZKSIM_SEED", seed)])), report(&first));
 
     let logged = run(&[("ZKSIM_SEED", seed), ("RUST_LOG", "debug")]);

@@ -5,7 +5,8 @@ use crate::{
     doubles::{LockFlaw, SECOND, lock},
 };
 use zksim::{
-    Client, CreateMode, Engine, Fallible, Property, RegistryRecipe, Scenario, SimClient,
+    Client, CounterRecipe, CreateMode, Engine, Fallible, Property, RegistryRecipe, Scenario, SimClient,
+    recipes::Counter,
     zk::{EventType, NodePath},
 };
 
@@ -69,4 +70,43 @@ fn dropping_the_last_handle_closes_a_session_whatever_else_is_kept() {
         });
         script.on(engine).demand([Property::NoOrphans]).check_seeds(5);
     }
+}
+
+/// It works on a session of its own, and closes that a moment after it is dropped.
+struct OwnSession(Counter<SimClient>, SimClient);
+
+impl Drop for OwnSession {
+    fn drop(&mut self) {
+        let zk = self.1.clone();
+        self.1.spawn(async move {
+            zk.sleep(SECOND / 1000).await;
+            zk.close().await;
+        });
+    }
+}
+
+impl CounterRecipe for OwnSession {
+    async fn increment(&mut self) -> Fallible<Option<i64>> {
+        Ok(Some(self.0.add(1).await?))
+    }
+
+    async fn get(&mut self) -> Fallible<i64> {
+        Ok(self.0.get().await?)
+    }
+}
+
+#[test]
+fn a_new_recipe_is_not_given_a_session_that_the_last_one_opened() {
+    let scenario = Scenario::counter(async |given, path| {
+        given.sleep(SECOND / 100).await;
+        given.sync("/").await?;
+        let zk = given.new_session().await?;
+        // As if the session that it was given had expired by itself.
+        if given.random() % 2 == 0 {
+            given.close().await;
+        }
+
+        Ok(OwnSession(Counter::new(&zk, path)?, zk))
+    });
+    scenario.random_faults([]).waive(Property::NoOrphans).check_seeds(50);
 }

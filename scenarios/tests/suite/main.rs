@@ -9,10 +9,13 @@ mod evidence;
 mod excuses;
 mod families;
 mod harness;
+mod layout;
 mod leaks;
+mod own_client;
 #[cfg(feature = "html")]
 mod pictures;
 mod pitfalls;
+mod protocols;
 mod recipes;
 mod rest;
 mod settings;

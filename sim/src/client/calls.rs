@@ -1,16 +1,13 @@
 //! A session's requests, from the call to the moment when its task collects the result.
 
 use super::watches::{Interest, WatcherId, Watches};
-use crate::{Moment, invariants::SessionMonitor, wire, world::Env};
+use crate::{invariants::SessionMonitor, world::Env};
 use slotmap::SlotMap;
 use std::{
     collections::VecDeque,
     task::{Poll, Waker},
 };
-use zksim_models::{
-    Error, NodePath, Op, Request, Response, Result, SessionId, Xid, Zxid,
-    history::{ClientId, EventKind},
-};
+use zksim_models::{Error, NodePath, Request, Response, Result, Xid, Zxid};
 
 slotmap::new_key_type! {
     pub(crate) struct CallId;
@@ -27,13 +24,12 @@ struct Unanswered {
     xid: Xid,
     call: CallId,
     is_write: bool,
-    shape: wire::ReplyShape,
+
     watch: Option<(WatcherId, NodePath, Interest)>,
 }
 
 #[derive(Debug)]
 pub(super) struct Calls {
-    client: ClientId,
     pub next_xid: Xid,
     pub monitor: SessionMonitor,
     slots: SlotMap<CallId, Slot>,
@@ -44,9 +40,8 @@ pub(super) struct Calls {
 }
 
 impl Calls {
-    pub fn new(client: ClientId) -> Self {
+    pub fn new() -> Self {
         Self {
-            client,
             next_xid: Xid(1),
             monitor: SessionMonitor::default(),
             slots: SlotMap::with_capacity_and_key(3),
@@ -61,97 +56,32 @@ impl Calls {
     }
 
     #[inline]
-    pub fn begin(
-        &mut self,
-        session: SessionId,
-        request: &Request,
-        watches: &mut Watches,
-        env: &mut Env,
-    ) -> (Xid, CallId, Option<WatcherId>) {
-        let (client, call) = (self.client, self.slots.insert(Slot::default()));
-        let recorder = &mut env.recorder;
-        recorder.digest(request);
+    pub fn begin(&mut self, request: &Request, watches: &mut Watches) -> (Xid, CallId, Option<WatcherId>) {
+        let call = self.slots.insert(Slot::default());
         if let Request::Auth { .. } = request {
             self.logins.push(call);
             return (Xid::AUTH, call, None);
         }
         let xid = self.next_xid;
         self.next_xid.0 += 1;
-        recorder.traffic.requests += 1;
-        recorder.detail(env.net.now, || EventKind::Call { client, session, xid, request: Box::new(request.clone()) });
-        if let Some(chains) = &mut recorder.chains {
-            chains.sent(env.net.now, client, (session, xid), request);
-        }
-        if recorder.awaited != 0 {
-            let has = |test: fn(&Op) -> bool| request.ops().iter().any(test);
-            recorder.moment(Moment::Step, client);
-            recorder.moment(if request.is_write() { Moment::WriteSent } else { Moment::ReadSent }, client);
-            if has(|op| matches!(op, Op::Create { .. })) {
-                recorder.moment(Moment::CreateSent, client);
-            }
-            if has(|op| matches!(op, Op::Delete { .. })) {
-                recorder.moment(Moment::DeleteSent, client);
-            }
-        }
         let watch = Interest::of(request).map(|(path, interest)| (watches.expect(path), path.clone(), interest));
         let watcher = watch.as_ref().map(|(id, ..)| *id);
-        let shape = wire::ReplyShape::of(request);
-        self.unanswered.push_back(Unanswered { xid, call, is_write: request.is_write(), shape, watch });
+
+        self.unanswered.push_back(Unanswered { xid, call, is_write: request.is_write(), watch });
         (xid, call, watcher)
     }
 
-    /// The size of the frame that answers the oldest call with `result`, with its length prefix.
     #[inline]
-    pub fn reply_size(&self, result: &Result<Response>) -> usize {
-        self.unanswered.front().map_or(0, |head| wire::reply_size(result, &head.shape))
-    }
-
-    #[inline]
-    pub fn answered(
-        &mut self,
-        session: SessionId,
-        xid: Xid,
-        zxid: Zxid,
-        result: Result<Response>,
-        watches: &mut Watches,
-        env: &mut Env,
-    ) {
+    pub fn answered(&mut self, xid: Xid, zxid: Zxid, result: Result<Response>, watches: &mut Watches, env: &mut Env) {
         let head = self.unanswered.pop_front();
         let is_write = head.as_ref().is_some_and(|head| head.is_write);
-        let recorder = &mut env.recorder;
-        recorder.uphold(env.net.now, self.monitor.reply(xid, head.as_ref().map(|head| head.xid), zxid, is_write));
+        env.recorder.uphold(env.net.now, self.monitor.reply(xid, head.as_ref().map(|head| head.xid), zxid, is_write));
         let Some(head) = head else { return };
-        if let Some(chains) = &mut recorder.chains {
-            chains.answered(env.net.now, self.client, (session, xid));
-        }
-        if recorder.awaited != 0 {
-            let moment = match (is_write, &head.watch) {
-                (true, _) => Moment::WriteAnswered,
-                (false, None) => Moment::ReadAnswered,
-                (false, Some(_)) => Moment::WatchSet,
-            };
-            recorder.moment(Moment::Step, self.client);
-            recorder.moment(moment, self.client);
-        }
-        self.finish(session, head, result, watches, env);
+        self.finish(head, result, watches, env);
     }
 
     #[inline]
-    fn finish(
-        &mut self,
-        session: SessionId,
-        request: Unanswered,
-        result: Result<Response>,
-        watches: &mut Watches,
-        env: &mut Env,
-    ) {
-        let (client, xid) = (self.client, request.xid);
-        env.recorder.detail(env.net.now, || EventKind::Return {
-            client,
-            session,
-            xid,
-            result: Box::new(result.clone()),
-        });
+    fn finish(&mut self, request: Unanswered, result: Result<Response>, watches: &mut Watches, env: &mut Env) {
         if let Some((watcher, path, interest)) = request.watch {
             let set = result
                 .as_ref()
@@ -180,9 +110,9 @@ impl Calls {
         self.resolve(self.logins[self.logins_answered - 1], result, env);
     }
 
-    pub fn fail_all(&mut self, session: SessionId, error: Error, watches: &mut Watches, env: &mut Env) {
+    pub fn fail_all(&mut self, error: Error, watches: &mut Watches, env: &mut Env) {
         while let Some(request) = self.unanswered.pop_front() {
-            self.finish(session, request, Err(error), watches, env);
+            self.finish(request, Err(error), watches, env);
         }
     }
 

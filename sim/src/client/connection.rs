@@ -1,23 +1,23 @@
 //! One session's connection to the ensemble, behaving as ZooKeeper's Java client does.
 
 use super::{
+    ConnectionId,
     calls::{CallId, Calls},
     handle::Owner,
     hosts::Hosts,
     watches::{WatcherId, Watches},
 };
 use crate::{
-    Moment, Rng,
-    net::{Payload, Port},
+    net::LinkId,
     protocol::{Handshake, Password, ToClient, ToServer, Welcome},
-    wire,
+    tap::Reader,
     world::Env,
 };
 use slab::Slab;
 use std::{sync::Weak, task::Waker, time::Duration};
 use zksim_models::{
     AclCache, Error, Request, Session, SessionId, SessionState, Set, Xid,
-    history::{ClientId, EventKind, NodeId, ServerId, Time},
+    history::{ClientId, ServerId, Time},
 };
 
 const MAX_PING_INTERVAL: Duration = Duration::from_secs(10);
@@ -25,27 +25,25 @@ const MAX_PING_INTERVAL: Duration = Duration::from_secs(10);
 /// What a connection borrows from its process. All of a connection's times are on that process's clock.
 pub(super) struct Local<'a> {
     pub now: Time,
-    pub rng: &'a mut Rng,
+
     pub env: &'a mut Env,
 }
 
 #[derive(Clone, Copy, Debug)]
 enum Phase {
     Resting { until: Time },
-    Handshaking { port: Port, until: Time },
-    Open { port: Port },
+    Handshaking { link: LinkId, until: Time },
+    Open { link: LinkId },
     Over,
 }
 
 #[derive(Debug)]
 pub(crate) struct Connection {
+    id: ConnectionId,
     pub client: ClientId,
     /// Its id is zero until a server has opened it.
     pub session: Session,
-    /// Whether its process has died, so that nothing more may come of it.
-    pub is_dead: bool,
-    /// How often it has lost its server.
-    pub disconnects: u64,
+
     /// What its handles share, unless its process keeps it open for good.
     pub(super) owner: Weak<Owner>,
     pub(super) calls: Calls,
@@ -66,30 +64,27 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub(super) fn open(client: ClientId, hosts: Hosts, local: &mut Local) -> Self {
-        let timeout = local.env.config.session_timeout;
-        let mut connection = Self {
+    pub(super) fn new(id: ConnectionId, client: ClientId, hosts: Hosts, timeout: Duration) -> Self {
+        Self {
+            id,
             client,
             session: Session { id: SessionId(0), state: SessionState::Disconnected, timeout, changes: 0 },
-            is_dead: false,
-            disconnects: 0,
+
             owner: Weak::new(),
-            calls: Calls::new(client),
+            calls: Calls::new(),
             watches: Watches::default(),
             session_waiters: Slab::new(),
             phase: Phase::Over,
             hosts,
             password: Password::default(),
-            heard_at: local.now,
-            sent_at: local.now,
+            heard_at: Time(0),
+            sent_at: Time(0),
             unsent: Vec::new(),
             logins: Vec::new(),
             accepted_logins: 0,
             acls: AclCache::default(),
             is_closing: false,
-        };
-        connection.dial(local);
-        connection
+        }
     }
 
     /// The logins that the next session gets.
@@ -103,8 +98,8 @@ impl Connection {
         (self.accepted_logins, self.logins) = (logins.len(), logins);
     }
 
-    pub(super) fn port(&self) -> Option<Port> {
-        if let Phase::Handshaking { port, .. } | Phase::Open { port } = self.phase { Some(port) } else { None }
+    fn link(&self) -> Option<LinkId> {
+        if let Phase::Handshaking { link, .. } | Phase::Open { link } = self.phase { Some(link) } else { None }
     }
 
     pub fn server(&self) -> ServerId {
@@ -112,7 +107,7 @@ impl Connection {
     }
 
     /// Whether a server has ever opened its session.
-    pub fn has_begun(&self) -> bool {
+    fn has_begun(&self) -> bool {
         self.session.id != SessionId(0)
     }
 
@@ -139,20 +134,21 @@ impl Connection {
     /// Sends a request, or keeps it until the next try at connecting is over.
     #[inline]
     pub(super) fn submit(&mut self, request: Request, local: &mut Local) -> (CallId, Option<WatcherId>) {
-        let (xid, call, watcher) = self.calls.begin(self.session.id, &request, &mut self.watches, local.env);
+        let (xid, call, watcher) = self.calls.begin(&request, &mut self.watches);
         self.acls.observe(&request);
-        if xid == Xid::AUTH && !self.logins.contains(&request) {
-            local.env.record(EventKind::Login { client: self.client, session: self.session.id });
-        }
+
         match (self.phase, &request) {
-            (Phase::Open { port }, _) => {
+            (Phase::Open { link }, _) => {
                 self.is_closing |= matches!(request, Request::CloseSession);
                 if xid == Xid::AUTH {
                     self.logins.push(request.clone());
                 }
-                self.send(port, xid, request, local);
+                self.send(link, xid, request, local);
             }
-            (_, Request::CloseSession) => self.end(SessionState::Closed, local.env),
+            (_, Request::CloseSession) => {
+                local.env.give_up_session(self.client, self.session.id);
+                self.end(SessionState::Closed, local.env);
+            }
             (_, Request::Auth { .. }) => self.logins.push(request),
             _ => self.unsent.push((xid, request)),
         }
@@ -160,9 +156,9 @@ impl Connection {
     }
 
     #[inline]
-    fn send(&mut self, port: Port, xid: Xid, request: Request, local: &mut Local) {
+    fn send(&mut self, link: LinkId, xid: Xid, request: Request, local: &mut Local) {
         self.sent_at = local.now;
-        local.env.net.send(port, Payload::ToServer(Box::new(ToServer::Request(xid, request))));
+        local.env.send_to_server(link, ToServer::Request(xid, request));
     }
 
     /// Asks the server to remove the watches that have lost their last watcher.
@@ -177,9 +173,9 @@ impl Connection {
     }
 
     #[inline]
-    pub(super) fn handle_message(&mut self, payload: Payload, local: &mut Local) {
+    pub(super) fn handle_message(&mut self, message: Option<Box<ToClient>>, local: &mut Local) {
         self.heard_at = local.now;
-        let Payload::ToClient(message) = payload else { return self.lose_server(local) };
+        let Some(message) = message else { return self.lose_server(local) };
         let env = &mut *local.env;
         match *message {
             ToClient::Reply(Xid::PING | Xid::SET_WATCHES, ..) => {}
@@ -193,31 +189,14 @@ impl Connection {
                 }
             }
             ToClient::Reply(xid, zxid, result) => {
-                let bytes = self.calls.reply_size(&result);
-                if bytes > env.config.max_frame_bytes + wire::PREFIX_BYTES {
-                    let what =
-                        result.map_or_else(|error| error.to_string(), |response| format!("a reply with {response}"));
-                    env.record_oversized(NodeId::Client(self.client), what, bytes - wire::PREFIX_BYTES);
-                    return self.lose_server(local);
-                }
-                env.recorder.traffic.reply_bytes += bytes as u64;
-                self.calls.answered(self.session.id, xid, zxid, result, &mut self.watches, env);
+                self.calls.answered(xid, zxid, result, &mut self.watches, env);
                 if self.is_closing && self.calls.is_idle() {
                     self.end(SessionState::Closed, env);
                 }
             }
             ToClient::Event(event, cause) => {
-                env.recorder.traffic.notifications += 1;
-                env.recorder.traffic.reply_bytes += wire::event_size(&event) as u64;
                 env.recorder.uphold(env.net.now, cause.map_or(Ok(()), |cause| self.calls.monitor.event(cause)));
-                if self.watches.fire(&event, env) {
-                    if let (Some(chains), Some(cause)) = (&mut env.recorder.chains, cause) {
-                        chains.notified(env.net.now, self.client, cause);
-                    }
-                    env.recorder.moment(Moment::Notified, self.client);
-                    env.recorder.moment(Moment::Step, self.client);
-                    env.record(EventKind::Notified { client: self.client, event, cause });
-                }
+                self.watches.fire(&event, env);
             }
             ToClient::Welcome(Some(welcome)) => self.establish(welcome, local),
             ToClient::Welcome(None) => self.end(SessionState::Expired, env),
@@ -229,40 +208,38 @@ impl Connection {
         if self.deadline() <= local.now {
             match self.phase {
                 Phase::Resting { .. } => self.dial(local),
-                Phase::Open { port } if local.now < self.gives_up_at() => {
-                    self.send(port, Xid::PING, Request::Ping, local)
+                Phase::Open { link } if local.now < self.gives_up_at() => {
+                    self.send(link, Xid::PING, Request::Ping, local)
                 }
-                _ => {
-                    local.env.recorder.last_timeout = local.env.now();
-                    self.lose_server(local);
-                }
+                _ => self.lose_server(local),
             }
         }
     }
 
-    fn dial(&mut self, local: &mut Local) {
+    pub(super) fn dial(&mut self, local: &mut Local) {
         let env = &mut *local.env;
-        let port = env.net.open(NodeId::Client(self.client), NodeId::Server(self.hosts.current()));
+        let link = env.dial(self.client, self.hosts.current(), Reader::SimClient(self.id));
         let resume = self.has_begun().then_some((self.session.id, self.password));
         let handshake =
             Handshake { last_zxid_seen: self.calls.monitor.last_zxid, timeout: env.config.session_timeout, resume };
-        env.net.send(port, Payload::ToServer(Box::new(ToServer::Handshake(handshake))));
-        self.phase = Phase::Handshaking { port, until: local.now + self.session.timeout / env.config.servers as u32 };
+        env.send_to_server(link, ToServer::Handshake(handshake));
+        self.phase = Phase::Handshaking { link, until: local.now + self.session.timeout / env.config.servers as u32 };
     }
 
     fn establish(&mut self, welcome: Welcome, local: &mut Local) {
-        let Some(port) = self.port() else { return };
+        let Some(link) = self.link() else { return };
         (self.session.id, self.session.timeout, self.password) = (welcome.session, welcome.timeout, welcome.password);
-        (self.phase, self.sent_at) = (Phase::Open { port }, local.now);
+        (self.phase, self.sent_at) = (Phase::Open { link }, local.now);
         self.hosts.mark_good();
         self.calls.logins_answered = 0;
         let logins = self.logins.clone().into_iter().map(|login| (Xid::AUTH, login));
         let watches = self.watches.restore(self.calls.monitor.last_zxid);
         let watches = watches.into_iter().map(|watches| (Xid::SET_WATCHES, Request::SetWatches(Box::new(watches))));
         for (xid, request) in logins.chain(watches).chain(std::mem::take(&mut self.unsent)) {
-            self.send(port, xid, request, local);
+            self.send(link, xid, request, local);
         }
         self.enter(SessionState::Connected, local.env);
+        local.env.processes.ready(self.client);
     }
 
     fn lose_server(&mut self, local: &mut Local) {
@@ -271,7 +248,9 @@ impl Connection {
         }
         self.hang_up(Error::ConnectionLoss, local.env);
         self.enter(SessionState::Disconnected, local.env);
-        self.phase = Phase::Resting { until: local.now + self.hosts.advance(local.rng) };
+        self.phase = Phase::Resting {
+            until: local.now + self.hosts.advance(&mut local.env.processes[self.client].connection_rng),
+        };
     }
 
     fn end(&mut self, state: SessionState, env: &mut Env) {
@@ -281,28 +260,24 @@ impl Connection {
         self.enter(state, env);
     }
 
-    /// The process died at `time_of_death`, and its socket closes.
-    pub(super) fn die(&mut self, time_of_death: Time, env: &mut Env) {
-        self.port().into_iter().for_each(|port| env.net.abort(port, time_of_death));
-        (self.phase, self.is_dead, self.session.state) = (Phase::Over, true, SessionState::Closed);
+    /// Its process has died, or the run is over.
+    pub(super) fn die(&mut self) {
+        (self.phase, self.session.state) = (Phase::Over, SessionState::Closed);
     }
 
     fn hang_up(&mut self, error: Error, env: &mut Env) {
-        self.port().into_iter().for_each(|port| env.net.close(port));
+        self.link().into_iter().for_each(|link| env.hang_up(link));
         self.phase = Phase::Over;
-        self.unsent.clear();
-        self.calls.fail_all(self.session.id, error, &mut self.watches, env);
+        for (xid, request) in self.unsent.drain(..) {
+            env.record_unsent(self.client, self.session.id, xid, request, error);
+        }
+        self.calls.fail_all(error, &mut self.watches, env);
     }
 
     fn enter(&mut self, state: SessionState, env: &mut Env) {
         if std::mem::replace(&mut self.session.state, state) != state {
             self.session.changes += 1;
             self.session_waiters.iter_mut().for_each(|(_, waker)| env.wake(waker.take()));
-            self.disconnects += u64::from(state == SessionState::Disconnected);
-            if self.has_begun() {
-                let (client, session, server) = (self.client, self.session.id, self.server());
-                env.record(EventKind::Session { client, session, state, server });
-            }
         }
     }
 }

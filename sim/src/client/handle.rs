@@ -1,9 +1,12 @@
 //! The simulated [`Client`], and the futures that it hands out.
 
 use super::{ConnectionId, calls::CallId, connection::Connection, watches::WatcherId};
-use crate::engine::{Core, Shared};
+use crate::{
+    Process,
+    engine::{Core, Shared},
+    process::{Library, Sleep},
+};
 use futures_lite::{Stream, ready};
-use rand::Rng;
 use std::{
     fmt,
     pin::Pin,
@@ -25,9 +28,8 @@ const REFUSAL_TIME: Duration = Duration::from_millis(1);
 /// actor's own session stays open for as long as its process lives.
 #[derive(Clone)]
 pub struct SimClient {
-    pub(crate) shared: Arc<Shared>,
+    pub(crate) process: Process,
     connection: ConnectionId,
-    process: ClientId,
     _owner: Option<Arc<Owner>>,
 }
 
@@ -37,7 +39,7 @@ pub(super) struct Owner(SimClient);
 impl Drop for Owner {
     fn drop(&mut self) {
         let connection = self.0.connection;
-        self.0.if_alive(|core| {
+        self.0.process.if_alive(|core| {
             core.world.clients.with(connection, &mut core.world.env, |open, local| {
                 if !open.is_over() {
                     let (call, _) = open.submit(Request::CloseSession, local);
@@ -50,14 +52,14 @@ impl Drop for Owner {
 
 impl SimClient {
     /// A handle on the newest session of `process`.
-    pub(crate) fn newest(shared: &Arc<Shared>, process: ClientId, core: &Core) -> Self {
-        let connection = core.world.clients.newest(process);
-        Self { shared: shared.clone(), connection, process, _owner: core.world.clients[connection].owner.upgrade() }
+    pub(crate) fn newest(process: Process, core: &mut Core) -> Self {
+        let connection = core.world.clients.newest(process.id(), &mut core.world.env);
+        Self { process, connection, _owner: core.world.clients[connection].owner.upgrade() }
     }
 
     /// The first handle on a connection that has just been opened.
-    fn owning(shared: &Arc<Shared>, process: ClientId, connection: ConnectionId, core: &mut Core) -> Self {
-        let handle = Self { shared: shared.clone(), connection, process, _owner: None };
+    fn owning(process: Process, connection: ConnectionId, core: &mut Core) -> Self {
+        let handle = Self { process, connection, _owner: None };
         let owner = Arc::new(Owner(handle.clone()));
         core.world.clients.connections[connection.0].owner = Arc::downgrade(&owner);
         Self { _owner: Some(owner), ..handle }
@@ -66,23 +68,29 @@ impl SimClient {
     /// A handle that does not keep the session open.
     #[inline]
     fn weak(&self) -> Self {
-        Self { shared: self.shared.clone(), _owner: None, ..*self }
+        Self { process: self.process.clone(), connection: self.connection, _owner: None }
     }
 
     /// Opens a session that stays open for as long as its process lives.
     pub(crate) async fn new_lasting_session(&self) -> Result<Self> {
-        let opened = self.if_alive(|core| core.world.clients.connect_like(self.connection, &mut core.world.env));
+        let opened = self
+            .process
+            .if_alive(|core| core.world.clients.connect_like(self.process.id(), self.connection, &mut core.world.env));
         Self { connection: opened.unwrap_or(self.connection), ..self.weak() }.established().await
     }
 
     /// The process that this session belongs to.
     pub fn process(&self) -> ClientId {
-        self.process
+        self.process.id()
     }
 
     /// The server that it is connected to, or is about to try.
     pub fn server(&self) -> ServerId {
-        self.shared.lock().world.clients[self.connection].server()
+        self.process.shared.lock().world.clients[self.connection].server()
+    }
+
+    pub(crate) fn is_lasting(&self) -> bool {
+        self._owner.is_none()
     }
 
     /// Whether its session has ended, or is being closed.
@@ -90,14 +98,8 @@ impl SimClient {
         self.with_connection(|connection| connection.is_over())
     }
 
-    /// Acts on the run, unless this handle's process has died.
-    pub(crate) fn if_alive<T>(&self, act: impl FnOnce(&mut Core) -> T) -> Option<T> {
-        let mut core = self.shared.lock();
-        (!core.world.clients[self.connection].is_dead).then(|| act(&mut core))
-    }
-
     fn with_connection<T>(&self, act: impl FnOnce(&mut Connection) -> T) -> T {
-        act(&mut self.shared.lock().world.clients.connections[self.connection.0])
+        act(&mut self.process.shared.lock().world.clients.connections[self.connection.0])
     }
 
     /// Starts a process that first tries a server that `prefer` accepts. The future waits for its session.
@@ -106,8 +108,9 @@ impl SimClient {
         prefer: P,
     ) -> (ClientId, impl Future<Output = Self> + use<P>) {
         let core = &mut *shared.lock();
-        let process = core.world.clients.add_process(prefer, &mut core.world.env);
-        let client = Self::owning(shared, process, core.world.clients.newest(process), core);
+        let process = core.world.env.add_process(Library::Simulated);
+        let connection = core.world.clients.connect(process, prefer, &mut core.world.env);
+        let client = Self::owning(Process::new(shared, process, core), connection, core);
         let connecting = async move {
             // Only a crash ends a session that has not begun, and every later call says so.
             _ = client.connected().await;
@@ -121,34 +124,23 @@ impl SimClient {
         self.connected().await?;
         Ok(self)
     }
-
-    fn timer(&self, duration: Duration) -> Sleep {
-        let mut core = self.shared.lock();
-        let now = core.world.now();
-        let process = &mut core.world.clients.processes[self.process.index()];
-        process.sleeps_begun += 1;
-        let until = process.clock.read(now) + duration.max(Duration::from_micros(1));
-        Sleep { client: self.weak(), key: (until, process.sleeps_begun), duration, is_waiting: false }
-    }
 }
 
 impl fmt::Debug for SimClient {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SimClient({})", self.process)
+        write!(f, "SimClient({})", self.process.id())
     }
 }
 
 impl Client for SimClient {
     #[inline]
     fn call(&self, request: Request) -> impl Future<Output = Result<Reply>> + Send + 'static + use<> {
-        self.shared.count_activity();
+        self.process.shared.count_activity();
         let submitted = request.validate().map_err(|_| Error::BadArguments).and_then(|()| {
-            let world = &mut self.shared.lock().world;
+            let world = &mut self.process.shared.lock().world;
             if world.clients[self.connection].is_over() {
                 return Err(Error::SessionExpired);
             }
-            let process = &mut world.clients.processes[self.process.index()];
-            (process.asked_at, process.asked_about) = (world.env.now(), request.path().cloned());
             Ok(world
                 .clients
                 .with(self.connection, &mut world.env, |connection, local| connection.submit(request, local)))
@@ -158,12 +150,12 @@ impl Client for SimClient {
                 let events = watcher.map(|id| Events { client: self.weak(), id });
                 Call::Sent { client: self.weak(), call: Some(call), events }
             }
-            Err(error) => Call::Refused(error, self.timer(REFUSAL_TIME)),
+            Err(error) => Call::Refused(error, self.process.timer(REFUSAL_TIME, true)),
         }
     }
 
     fn session(&self) -> Session {
-        self.shared.count_activity();
+        self.process.shared.count_activity();
         self.with_connection(|connection| connection.session)
     }
 
@@ -172,9 +164,9 @@ impl Client for SimClient {
     }
 
     fn new_session(&self) -> impl Future<Output = Result<Self>> + Send + 'static + use<> {
-        let opened = self.if_alive(|core| {
-            let connection = core.world.clients.connect_like(self.connection, &mut core.world.env);
-            Self::owning(&self.shared, self.process, connection, core)
+        let opened = self.process.if_alive(|core| {
+            let connection = core.world.clients.connect_like(self.process.id(), self.connection, &mut core.world.env);
+            Self::owning(self.process.clone(), connection, core)
         });
         opened.unwrap_or_else(|| self.weak()).established()
     }
@@ -186,34 +178,30 @@ impl Client for SimClient {
     }
 
     fn now(&self) -> Duration {
-        self.shared.count_activity();
-        let world = &self.shared.lock().world;
-        world.clients.processes[self.process.index()].clock.read(world.now()) - Time(0)
+        self.process.now()
     }
 
     fn sleep(&self, duration: Duration) -> impl Future<Output = ()> + Send + 'static + use<> {
-        self.timer(duration)
+        self.process.sleep(duration)
     }
 
     fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        // A task that is not taken must be dropped outside the lock, since its drop may call the client.
-        let mut task = Some(task);
-        self.if_alive(|core| task.take().map(|task| core.spawn(self.process, Box::pin(task))));
+        self.process.spawn(task);
     }
 
     fn known_acl(&self, parent: &str) -> Option<Acls> {
-        let world = &self.shared.lock().world;
+        let world = &self.process.shared.lock().world;
         world.clients[self.connection].acls.get(parent, world.now() - Time(0))
     }
 
     fn remember_acl(&self, parent: &str, acls: Option<Acls>) {
-        let world = &mut self.shared.lock().world;
+        let world = &mut self.process.shared.lock().world;
         let now = world.now() - Time(0);
         world.clients.connections[self.connection.0].acls.set(parent, acls, now);
     }
 
     fn random(&self) -> u64 {
-        self.shared.lock().world.clients.processes[self.process.index()].workload_rng.next_u64()
+        self.process.random()
     }
 }
 
@@ -257,53 +245,19 @@ impl Stream for Events {
     type Item = WatchedEvent;
 
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<WatchedEvent>> {
-        self.client.shared.count_activity();
+        self.client.process.shared.count_activity();
         self.client.with_connection(|open| open.watches.poll(self.id, open.session.state.is_terminal(), cx.waker()))
     }
 }
 
 impl Drop for Events {
     fn drop(&mut self) {
-        self.client.if_alive(|core| {
+        self.client.process.if_alive(|core| {
             core.world.clients.with(self.client.connection, &mut core.world.env, |connection, local| {
                 connection.watches.drop_watcher(self.id);
                 connection.send_removals(local);
             });
         });
-    }
-}
-
-struct Sleep {
-    client: SimClient,
-    key: (Time, u64),
-    duration: Duration,
-    is_waiting: bool,
-}
-
-impl Future for Sleep {
-    type Output = ();
-
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        let Self { client, key, duration, is_waiting } = self.get_mut();
-        let is_due = client.if_alive(|core| {
-            let env = &mut core.world.env;
-            let process = &mut core.world.clients.processes[client.process.index()];
-            *is_waiting = process.clock.read(env.now()) < key.0;
-            if *is_waiting {
-                process.sleepers.insert(*key, (*duration, cx.waker().clone()));
-                process.alarm.set(process.clock.when(key.0), &mut env.net.agenda);
-            }
-            !*is_waiting
-        });
-        if is_due == Some(true) { Poll::Ready(()) } else { Poll::Pending }
-    }
-}
-
-impl Drop for Sleep {
-    fn drop(&mut self) {
-        if self.is_waiting {
-            self.client.shared.lock().world.clients.processes[self.client.process.index()].sleepers.remove(&self.key);
-        }
     }
 }
 

@@ -132,15 +132,14 @@ impl Watches {
         }
     }
 
-    /// Hands an event to those who wait for it, and returns whether there were any.
-    pub fn fire(&mut self, event: &WatchedEvent, env: &mut Env) -> bool {
+    /// Hands an event to those who wait for it.
+    pub fn fire(&mut self, event: &WatchedEvent, env: &mut Env) {
         let tables = tables_of(event.event_type);
-        let mut was_heard = false;
+
         let mut tell = |id: WatcherId| {
             let watcher = &mut self.watchers[id];
             watcher.events.push_back(event.clone());
             env.wake(watcher.waker.take());
-            was_heard = true;
         };
         if let Some(on_path) = self.paths.get_mut(&event.path) {
             let is_lasting = |interest| matches!(interest, Interest::Lasting(_));
@@ -163,7 +162,6 @@ impl Watches {
             }
         }
         self.tidy(&event.path);
-        was_heard
     }
 
     /// What a new server must be told, in frames as the Java client cuts them.
@@ -214,9 +212,5 @@ impl Watches {
 
     pub fn wake_all(&mut self, env: &mut Env) {
         self.watchers.values_mut().for_each(|watcher| env.wake(watcher.waker.take()));
-    }
-
-    pub fn paths(&self) -> impl Iterator<Item = &NodePath> {
-        self.paths.iter().filter(|(_, on_path)| !on_path.armed.is_empty()).map(|(path, _)| path)
     }
 }

@@ -5,6 +5,8 @@ use zksim_models::history::ClientId;
 
 #[derive(Debug, Default)]
 pub(super) struct ActorState {
+    /// Whether it may run until the run ends.
+    pub is_service: bool,
     pub is_finished: bool,
     pub restarts: u32,
     /// How many of the tasks that it spawned through its client are running.
@@ -14,8 +16,18 @@ pub(super) struct ActorState {
 }
 
 impl ActorState {
+    /// Whether the run must wait for it before it can settle.
     pub fn is_working(&self) -> bool {
-        !self.is_finished && self.settling.is_empty()
+        !self.is_finished && !self.is_service && self.settling.is_empty()
+    }
+
+    /// Whether the run must wait for it before it can end.
+    fn is_awaited(&self) -> bool {
+        !self.is_finished && (!self.is_service || !self.settling.is_empty())
+    }
+
+    fn counts(&self) -> [usize; 3] {
+        [self.is_working().into(), self.is_awaited().into(), self.tasks + usize::from(!self.is_finished)]
     }
 }
 
@@ -23,15 +35,12 @@ impl ActorState {
 #[derive(Debug)]
 pub(super) struct Actors {
     states: Vec<ActorState>,
-    working: usize,
-    unfinished: usize,
-    tasks: usize,
+    totals: [usize; 3],
 }
 
 impl Actors {
     pub fn new(count: usize) -> Self {
-        let states = std::iter::repeat_with(ActorState::default).take(count).collect();
-        Self { states, working: count, unfinished: count, tasks: 0 }
+        Self { states: std::iter::repeat_with(ActorState::default).take(count).collect(), totals: [count; 3] }
     }
 
     pub fn len(&self) -> usize {
@@ -49,25 +58,22 @@ impl Actors {
 
     pub fn update(&mut self, client: ClientId, change: impl FnOnce(&mut ActorState)) {
         let Some(actor) = self.states.get_mut(client.index()) else { return };
-        let counts =
-            |actor: &ActorState| (usize::from(actor.is_working()), usize::from(!actor.is_finished), actor.tasks);
-        let before = counts(actor);
+        let before = actor.counts();
         change(actor);
-        let after = counts(actor);
-        self.working = self.working + after.0 - before.0;
-        self.unfinished = self.unfinished + after.1 - before.1;
-        self.tasks = self.tasks + after.2 - before.2;
+        let after = actor.counts();
+        self.totals = std::array::from_fn(|which| self.totals[which] + after[which] - before[which]);
     }
 
     pub fn working(&self) -> usize {
-        self.working
+        self.totals[0]
     }
 
-    pub fn unfinished(&self) -> usize {
-        self.unfinished
+    pub fn awaited(&self) -> usize {
+        self.totals[1]
     }
 
+    /// How many tasks are running, the actors' own included.
     pub fn tasks(&self) -> usize {
-        self.tasks
+        self.totals[2]
     }
 }

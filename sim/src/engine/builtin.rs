@@ -129,7 +129,7 @@ pub(super) fn run(config: &RunConfig, observer: &Observer, cast: &dyn Fn() -> Ca
     let mut executor = Executor { tasks, woken, ready, paused, rng: Stream::Tasks.of(config.seed) };
     contain_panics(&shared, || {
         let cast = cast();
-        shared.lock_quietly().director.has_setup = cast.setup.is_some();
+        shared.lock_quietly().director.meet(&cast);
         executor.run(&shared, &cast);
     });
     let history = shared.finish();

@@ -40,17 +40,17 @@ impl Cluster {
     }
 
     fn with_world<T>(&self, act: impl FnOnce(&mut World) -> T) -> T {
-        act(&mut self.actor.zk().shared.lock().world)
+        act(&mut self.actor.process().shared.lock().world)
     }
 
     /// Starts another client process, and waits for its session.
     pub async fn connect(&self) -> SimClient {
-        SimClient::new_process(&self.actor.zk().shared, |_| true).1.await
+        SimClient::new_process(&self.actor.process().shared, |_| true).1.await
     }
 
     /// As [`Cluster::connect`], trying `server` first.
     pub async fn connect_to(&self, server: ServerId) -> SimClient {
-        SimClient::new_process(&self.actor.zk().shared, |tried| tried == server).1.await
+        SimClient::new_process(&self.actor.process().shared, |tried| tried == server).1.await
     }
 
     /// The server that leads the highest epoch, if any leads.

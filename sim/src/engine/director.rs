@@ -1,7 +1,7 @@
 //! Takes a run through its phases, and decides when and how it ends.
 
 use super::{
-    RunConfig,
+    Cast, RunConfig,
     actors::{ActorState, Actors},
     limits::Timekeeper,
     overdue,
@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     Placement, World,
-    client::Signal,
     fault::Nemesis,
     net::{Alarm, Due},
+    process::{Library, Signal},
 };
 use std::{collections::VecDeque, task::Waker, time::Duration};
 use zksim_models::history::{ClientId, Ending, EventKind, History, ProcessChange, Time, Traffic};
@@ -39,7 +39,8 @@ enum Phase {
 #[derive(Debug)]
 pub(super) struct Director {
     pub ending: Option<Ending>,
-    pub has_setup: bool,
+    has_setup: bool,
+    library: Library,
     /// How often the run has settled.
     pub settlings: u64,
     phase: Phase,
@@ -57,6 +58,7 @@ impl Director {
         Self {
             ending: None,
             has_setup: false,
+            library: Library::Simulated,
             settlings: 0,
             phase: Phase::Electing,
             nemesis: Nemesis::new(config.faults.clone()),
@@ -67,6 +69,17 @@ impl Director {
             alarm: Alarm::new(Due::Driver),
             waits_begun: 0,
         }
+    }
+
+    pub fn meet(&mut self, cast: &Cast) {
+        (self.has_setup, self.library) = (cast.setup.is_some(), cast.library);
+        cast.services.iter().for_each(|service| self.actors.update(*service, |actor| actor.is_service = true));
+    }
+
+    /// Whether `client` runs a service. What that says, or how long it sleeps, must not hide another's hang.
+    #[inline]
+    pub fn is_service(&self, client: ClientId) -> bool {
+        self.actors.get(client).is_some_and(|actor| actor.is_service) && self.phase != Phase::SettingUp
     }
 
     pub fn clients(&self) -> usize {
@@ -101,7 +114,7 @@ impl Director {
 
     pub fn task_done(&mut self, client: ClientId, world: &mut World) {
         self.actors.update(client, |actor| actor.tasks = actor.tasks.saturating_sub(1));
-        world.env.recorder.has_news |= self.actors.unfinished() + self.actors.tasks() == 0;
+        world.env.recorder.has_news |= self.actors.tasks() == 0;
     }
 
     /// Returns a ticket that [`Director::stop_settling`] takes.
@@ -139,7 +152,7 @@ impl Director {
         let recorder = &world.env.recorder;
         recorder.has_news
             || !recorder.moments.is_empty()
-            || !world.clients.signals.is_empty()
+            || !world.env.processes.signals.is_empty()
             || world.steps >= self.timekeeper.next_check
     }
 
@@ -162,9 +175,11 @@ impl Director {
             Phase::Electing if world.is_serving() => {
                 let avoided = world.leader().filter(|_| world.env.config.placement == Placement::Followers);
                 for _ in 0..self.actors.len() {
-                    world.clients.add_process(|server| Some(server) != avoided, &mut world.env);
+                    let client = world.env.add_process(self.library);
+                    world.start_process(client, |server| Some(server) != avoided);
                 }
                 self.phase = Phase::Connecting { missing: self.actors.len() };
+                world.env.recorder.has_news |= self.library == Library::Own;
             }
             Phase::Connecting { missing: 0 } if self.has_setup => {
                 self.phase = Phase::SettingUp;
@@ -182,12 +197,12 @@ impl Director {
     }
 
     fn relay_signals(&mut self, world: &mut World, commands: &mut VecDeque<Command>, host: Option<&dyn Host>) {
-        for signal in std::mem::take(&mut world.clients.signals) {
+        for signal in std::mem::take(&mut world.env.processes.signals) {
             match (signal, &mut self.phase) {
                 (Signal::Ready(_), Phase::Connecting { missing }) => *missing -= 1,
                 (Signal::Ready(client), _) => {
                     if self.actors.get(client).is_some_and(|actor| !actor.is_finished) {
-                        self.actors.update(client, |actor| actor.restarts += 1);
+                        self.update(client, world, |actor| actor.restarts += 1);
                         commands.push_back(Command::Start(client));
                     }
                 }
@@ -208,13 +223,16 @@ impl Director {
 
     /// Whether the clients have tasks that they spawned with their engine's own means.
     fn has_hidden_tasks(&self, host: Option<&dyn Host>) -> bool {
-        host.is_some_and(|host| host.tasks() > self.actors.unfinished() + self.actors.tasks())
+        host.is_some_and(|host| host.tasks() > self.actors.tasks())
     }
 
     fn start(&mut self, world: &mut World, commands: &mut VecDeque<Command>) {
         self.phase = Phase::Running;
         self.progress(world.now(), world);
-        world.env.recorder.traffic = Traffic::default();
+        (world.env.recorder.traffic, world.env.tap.steps) = (Traffic::default(), 0);
+        // With only services, the wait for rest begins at once.
+        world.env.last_wake = world.now();
+        world.env.recorder.has_news |= self.actors.working() == 0;
         world.env.record(EventKind::Started);
         commands.extend(self.actors.ids().map(Command::Start));
         self.nemesis.start(world);
@@ -222,7 +240,7 @@ impl Director {
 
     /// No actor has work left. Once all is at rest, those that wait for that go on, or the run is over.
     fn wind_down(&mut self, world: &mut World, host: Option<&dyn Host>) {
-        let all_finished = self.actors.unfinished() == 0;
+        let all_finished = self.actors.awaited() == 0;
         // While tasks run on, the rest of the plan still has something to strike.
         if all_finished && self.actors.tasks() == 0 && !self.has_hidden_tasks(host) {
             self.nemesis.heal(world);
@@ -260,7 +278,7 @@ impl Director {
         let Self { timekeeper, probe, reaction, .. } = self;
         match (RestCheck { timekeeper, probe, overdue_at, reaction: *reaction, has_hidden_timers }).observe(world) {
             Rest::Reached => {
-                world.env.recorder.chains = None;
+                world.env.tap.chains = None;
                 return true;
             }
             Rest::NotYet(next) => self.alarm.set(next, &mut world.env.net.agenda),
@@ -278,7 +296,7 @@ impl Director {
     fn enforce_limits(&mut self, world: &mut World, host: Option<&dyn Host>) {
         let waits_for_rest = self.phase == Phase::Spreading || self.actors.working() == 0;
         if !waits_for_rest {
-            world.env.recorder.chains = None;
+            world.env.tap.chains = None;
             if self.probe == Probe::FoundTimer {
                 self.probe = Probe::None;
                 self.timekeeper.extend(world.now());
@@ -309,7 +327,17 @@ impl Director {
     }
 
     pub fn finish(&mut self, world: &mut World) -> History {
+        let checker = world.env.recorder.failed_checker;
+        let is_service = |client| self.actors.get(client).is_some_and(|actor| actor.is_service && !actor.is_finished);
+        let waits = match self.ending {
+            Some(Ending::Stuck(_)) => overdue::waits(world, |client, _| is_service(client)),
+            _ if checker.is_some() => {
+                overdue::waits(world, |client, has_watch| has_watch || is_service(client) && Some(client) != checker)
+            }
+            _ => Vec::new(),
+        };
         let mut history = world.take_history();
+        history.waits = waits;
         history.ending = self.ending.replace(Ending::Broken).unwrap_or(Ending::Broken);
         history.idle_faults = self.nemesis.idle_faults(world);
         history.faults_by_hand = world.faults_injected - self.nemesis.injected;

@@ -5,7 +5,7 @@ use super::{
     on_madsim::MadsimClock,
     shared::{Command, Host},
 };
-use crate::{Action, ClientPick, ClusterConfig, ConfigError, Recording, SimClient, client::Liveness};
+use crate::{Action, ClientPick, ClusterConfig, ConfigError, Recording, SimClient};
 use futures_lite::{
     FutureExt,
     future::{Boxed, poll_fn},
@@ -152,8 +152,8 @@ impl Drop for Agent {
     fn drop(&mut self) {
         let guest = self.ensemble.guests().swap_remove(&self.process);
         let world = &mut self.ensemble.shared.lock().world;
-        if world.clients.processes[self.process.index()].liveness != Liveness::Dead {
-            world.clients.crash(self.process, Time(world.now().0.saturating_sub(DYING_MICROS)), &mut world.env);
+        if world.env.processes.alive(self.process).is_some() {
+            world.kill_process(self.process, Time(world.now().0.saturating_sub(DYING_MICROS)));
         }
         if let Some(Guest { pause: Some(pause), .. }) = guest {
             world.lift(pause);

@@ -4,6 +4,7 @@ mod actor;
 mod actors;
 mod builtin;
 mod cluster;
+mod condition;
 mod director;
 #[cfg(madsim)]
 mod embedded;
@@ -19,17 +20,18 @@ mod task;
 
 pub use actor::{Actor, ActorError};
 pub use cluster::{ActiveFault, Cluster};
+pub use condition::{Condition, equal};
 #[cfg(madsim)]
 pub use embedded::Ensemble;
 pub use limits::Limits;
 pub use observer::{Observer, Pulse};
 pub(crate) use shared::{Core, Shared};
 
-use crate::{ClusterConfig, ConfigError, FaultPlan, Recording};
+use crate::{ClusterConfig, ConfigError, FaultPlan, Recording, process::Library};
 use futures_lite::future::BoxedLocal;
 use serde::{Deserialize, Serialize};
 use std::{rc::Rc, time::Duration};
-use zksim_models::history::History;
+use zksim_models::history::{ClientId, History, Roles};
 
 /// The most client processes in one run.
 pub const MAX_CLIENTS: usize = 100_000;
@@ -69,6 +71,9 @@ pub struct RunConfig {
     pub engine: Engine,
     /// How many client processes there are.
     pub clients: usize,
+    /// The parts that they play, if those have names.
+    #[serde(default, skip_serializing_if = "Roles::is_empty")]
+    pub roles: Roles,
     /// The ensemble.
     pub cluster: ClusterConfig,
     /// What goes wrong.
@@ -84,6 +89,8 @@ type Part = Rc<dyn Fn(Actor) -> BoxedLocal<Result<(), ActorError>>>;
 pub struct Cast {
     setup: Option<Part>,
     actor: Part,
+    services: Vec<ClientId>,
+    library: Library,
 }
 
 fn part(code: impl AsyncFn(Actor) -> Result<(), ActorError> + 'static) -> Part {
@@ -97,26 +104,37 @@ fn part(code: impl AsyncFn(Actor) -> Result<(), ActorError> + 'static) -> Part {
 impl Cast {
     /// Every client runs `actor`, and one that restarts after a crash runs it again from the start.
     pub fn new(actor: impl AsyncFn(Actor) -> Result<(), ActorError> + 'static) -> Self {
-        Self { setup: None, actor: part(actor) }
+        Self { setup: None, actor: part(actor), services: Vec::new(), library: Library::Simulated }
     }
 
     /// Client 0 runs `setup` first, free of faults. Every server has its writes when the actors start.
     pub fn with_setup(self, setup: impl AsyncFn(Actor) -> Result<(), ActorError> + 'static) -> Self {
         Self { setup: Some(part(setup)), ..self }
     }
+
+    /// These clients are services: they may run until the run ends, and nothing waits for them to return.
+    pub fn with_services(self, services: impl IntoIterator<Item = ClientId>) -> Self {
+        Self { services: services.into_iter().collect(), ..self }
+    }
+
+    /// No session is opened for the clients, whose code speaks ZooKeeper's protocol through [`Actor::process`].
+    pub fn with_own_client(self) -> Self {
+        Self { library: Library::Own, ..self }
+    }
 }
 
 impl RunConfig {
     /// A run of `clients` on the default ensemble, without faults.
     pub fn new(seed: u64, clients: usize) -> Self {
-        let (engine, cluster, faults, limits) = Default::default();
-        Self { seed, engine, clients, cluster, faults, limits }
+        let (engine, roles, cluster, faults, limits) = Default::default();
+        Self { seed, engine, clients, roles, cluster, faults, limits }
     }
 
     /// Checks that such a run is possible.
     pub fn validate(&self) -> Result<(), ConfigError> {
         let (require, month) = (ConfigError::unless, Duration::from_secs(30 * 24 * 3600));
         require((1..=MAX_CLIENTS).contains(&self.clients), "clients", "must be from 1 to 100000")?;
+        require(self.roles.is_empty() || self.roles.clients() == self.clients, "roles", "must add up to `clients`")?;
         require(self.faults.len() <= MAX_FAULTS, "faults", "must number at most 1000")?;
         require(self.limits.time <= month, "time", "must be at most 30days")?;
         require(self.limits.patience <= month, "patience", "must be at most 30days")?;

@@ -161,7 +161,7 @@ fn run_here(config: &RunConfig, observer: &Observer, cast: &dyn Fn() -> Cast) ->
     contain_panics(&shared, || {
         runtime.block_on(async {
             let cast = cast();
-            shared.lock_quietly().director.has_setup = cast.setup.is_some();
+            shared.lock_quietly().director.meet(&cast);
             drive(&shared, &cast, &mut nodes).await;
         });
     });

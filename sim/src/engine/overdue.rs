@@ -5,6 +5,7 @@ use crate::World;
 use humantime::format_duration;
 use std::time::Duration;
 use zksim_models::{
+    Map, NodePath, Set,
     check::{Identity, Property},
     history::{ClientId, Ending, Waiting},
 };
@@ -56,18 +57,14 @@ pub(super) fn blame_the_clients(
     timekeeper: &mut Timekeeper,
     probe: Option<&mut Probe>,
 ) -> Option<Ending> {
-    let (clients, long) = (&world.clients, timekeeper.patience / 4);
-    let waiting = |&client: &ClientId| Waiting {
-        client,
-        watches: clients.watched_by(client),
-        busy: world.now() - clients.processes[client.index()].asked_at < long,
-        last_path: clients.processes[client.index()].asked_about.clone(),
-        pending: clients.pending(client),
-    };
-    let stuck: Vec<_> = stuck.iter().map(waiting).collect();
+    let (processes, long, watches) = (&world.env.processes, timekeeper.patience / 4, watches(world));
+    let is_busy = |it: &Waiting| world.now() - world.env.tap[it.client].asked_at < long;
+    let stuck =
+        stuck.iter().map(|client| waiting(world, *client, &watches)).map(|it| Waiting { busy: is_busy(&it), ..it });
+    let stuck: Vec<_> = stuck.collect();
     if timekeeper.extensions < MOST_SLEEPS && !timekeeper.is_livelocked(world) {
-        let unwatching = || clients.ids().filter(|client| clients.watched_by(*client).is_empty());
-        if let Some(end) = unwatching().filter_map(|client| clients.long_sleep_ends(client, long)).min() {
+        let unwatching = processes.ids().filter(|client| !watches.contains_key(client));
+        if let Some(end) = unwatching.filter_map(|client| processes[client].long_sleep_ends(long)).min() {
             timekeeper.extend(end);
             return None;
         }
@@ -79,4 +76,29 @@ pub(super) fn blame_the_clients(
         }
     }
     Some(Ending::Stuck(stuck))
+}
+
+type Watches<'a> = Map<ClientId, Set<&'a NodePath>>;
+
+fn watches(world: &World) -> Watches<'_> {
+    let mut watches = Watches::default();
+    world.watches().for_each(|(client, path)| _ = watches.entry(client).or_default().insert(path));
+    watches
+}
+
+fn waiting(world: &World, client: ClientId, watches: &Watches) -> Waiting {
+    Waiting {
+        client,
+        watches: watches.get(&client).into_iter().flatten().copied().cloned().collect(),
+        busy: false,
+        last_path: world.env.tap[client].asked_about.clone(),
+        pending: world.pending(client),
+    }
+}
+
+/// What the live clients that `is_told` accepts wait for. It is also given whether the client has a watch.
+pub(super) fn waits(world: &World, is_told: impl Fn(ClientId, bool) -> bool) -> Vec<Waiting> {
+    let (processes, watches) = (&world.env.processes, watches(world));
+    let told = processes.ids().filter(|it| processes.alive(*it).is_some() && is_told(*it, watches.contains_key(it)));
+    told.map(|client| waiting(world, client, &watches)).collect()
 }

@@ -1,7 +1,7 @@
 //! Observes whether a run in which no actor has work has come to rest.
 
 use super::{limits::Timekeeper, probe::Probe};
-use crate::{World, client::Chains};
+use crate::{World, tap::Chains};
 use std::time::Duration;
 use zksim_models::history::{Ending, Time};
 
@@ -39,7 +39,7 @@ impl RestCheck<'_> {
         let is_idle = now - world.env.last_wake >= QUIET && world.is_idle();
         let is_probed = std::mem::take(self.probe) == Probe::FoundNothing;
         let is_overdue = now >= self.overdue_at || self.timekeeper.is_livelocked(world);
-        if is_idle && !world.clients.has_timers() {
+        if is_idle && !world.env.processes.have_timers() {
             if !self.has_hidden_timers || is_probed || is_overdue {
                 return Rest::Reached;
             }
@@ -50,7 +50,7 @@ impl RestCheck<'_> {
         let (waited, config) = (now - self.timekeeper.progress_at, &world.env.config);
         let next = now + waited.max(config.max_latency).max(QUIET).min(config.tick);
         if waited >= USUAL_WAIT.min(self.timekeeper.patience / 4) {
-            world.env.recorder.chains.get_or_insert_with(|| Box::new(Chains::new(now, self.reaction)));
+            world.env.tap.chains.get_or_insert_with(|| Box::new(Chains::new(now, self.reaction)));
         }
         Rest::NotYet(next.min(self.overdue_at))
     }
@@ -59,14 +59,17 @@ impl RestCheck<'_> {
     fn after_patience(self, is_idle: bool, world: &World) -> Rest {
         let (now, config) = (world.now(), &world.env.config);
         let round_trip = config.longest_round_trip() + 6 * self.reaction;
-        if let Some(ending) = world.env.recorder.chains.as_ref().and_then(|it| it.feedback_loop(now, round_trip)) {
+        if let Some(ending) = world.env.tap.chains.as_ref().and_then(|it| it.feedback_loop(now, round_trip)) {
             return Rest::Never(ending);
         }
         if self.timekeeper.is_livelocked(world) {
             return Rest::Reached;
         }
-        let sleeps =
-            world.clients.ids().filter_map(|it| world.clients.long_sleep_ends(it, self.timekeeper.patience / 4));
+        let sleeps = world
+            .env
+            .processes
+            .ids()
+            .filter_map(|it| world.env.processes[it].long_sleep_ends(self.timekeeper.patience / 4));
         if let Some(end) = sleeps.filter(|end| *end - now <= LONGEST_SLEEP).max()
             && self.timekeeper.extensions < MOST_SLEEPS
         {

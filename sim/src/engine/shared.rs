@@ -89,7 +89,8 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub(super) fn new(config: &RunConfig, observer: &Observer) -> Result<Arc<Self>, ConfigError> {
-        let world = World::new(config.cluster.clone(), config.seed, observer.recording)?;
+        let mut world = World::new(config.cluster.clone(), config.seed, observer.recording)?;
+        world.env.recorder.roles.clone_from(&config.roles);
         let logs = world.env.recorder.logs;
         let core = Core {
             world,
@@ -114,10 +115,15 @@ impl Shared {
         core
     }
 
-    /// The time, for a log line, which must not change the run.
-    pub(super) fn now(&self) -> Time {
+    /// What stamps the log lines of `client`. Logging must not change the run.
+    pub(super) fn stamp(&self, client: ClientId) -> tracing::Span {
         let core = self.lock_quietly();
-        core.host.as_ref().map_or(core.world.now(), |host| host.now())
+        let (now, name) = (
+            core.host.as_ref().map_or(core.world.now(), |host| host.now()),
+            core.world.env.recorder.roles.name(client),
+        );
+        drop(core);
+        crate::recorder::stamp(now, Some(name))
     }
 
     /// The run's state, for the engine.

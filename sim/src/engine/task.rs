@@ -4,7 +4,6 @@ use super::{
     Actor, Cast, Shared,
     shared::{Command, Spinning},
 };
-use crate::recorder::stamp;
 use futures_lite::future::{BoxedLocal, poll_fn};
 use std::{
     any::Any,
@@ -16,7 +15,7 @@ use std::{
 };
 use zksim_models::{
     check::{Identity, Property},
-    history::{ClientId, Ending, NodeId},
+    history::{ClientId, Ending},
 };
 
 thread_local! {
@@ -50,7 +49,7 @@ fn record_panic(shared: &Shared, client: Option<ClientId>, payload: &(dyn Any + 
     let message = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
     let (property, who) = match client {
         _ if shared.is_poisoned() => (Property::Simulator, "the simulator".into()),
-        Some(client) => (Property::NoPanic, client.to_string()),
+        Some(client) => (Property::NoPanic, core.world.env.recorder.roles.name(client)),
         None => (Property::NoPanic, "a client".into()),
     };
     let (site, message) = (PANIC_SITE.take(), message.unwrap_or("(no message)"));
@@ -63,7 +62,7 @@ fn record_panic(shared: &Shared, client: Option<ClientId>, payload: &(dyn Any + 
 pub(super) async fn supervised(shared: Arc<Shared>, client: ClientId, task: impl Future<Output = ()>) {
     let mut task = pin!(task);
     poll_fn(|cx| {
-        let _stamp = shared.logs.then(|| stamp(shared.now(), Some(NodeId::Client(client))).entered());
+        let _stamp = shared.logs.then(|| shared.stamp(client).entered());
         let poll = AssertUnwindSafe(|| {
             shared.count_activity();
             task.as_mut().poll(cx)

@@ -138,6 +138,11 @@ impl Action {
 
     /// The client that it names, if it strikes one.
     pub fn client(&self) -> Option<ClientPick> {
+        self.clone().client_mut().copied()
+    }
+
+    /// As [`Action::client`], to change it.
+    pub fn client_mut(&mut self) -> Option<&mut ClientPick> {
         match self {
             Self::CutOff { client, .. }
             | Self::Reset { client }
@@ -145,7 +150,7 @@ impl Action {
             | Self::Expiry { client }
             | Self::ClientCrash { client }
             | Self::Pause { client }
-            | Self::ClockDrift { client, .. } => Some(*client),
+            | Self::ClockDrift { client, .. } => Some(client),
             _ => None,
         }
     }
@@ -161,22 +166,13 @@ impl Action {
 
     /// Brings the numbers that it names into range, as a run of so many clients and servers does.
     pub fn wrap_numbers(&mut self, clients: usize, servers: usize) {
+        if let Some(ClientPick::Number(number)) = self.client_mut() {
+            *number %= clients as u32;
+        }
         let picks = match self {
             Self::Partition { servers, .. } => servers.as_mut_slice(),
             Self::Crash { server } | Self::Lag { server, .. } => std::slice::from_mut(server),
-            Self::LatencySpike { .. } => return,
-            Self::CutOff { client, .. }
-            | Self::Reset { client }
-            | Self::LostReply { client, .. }
-            | Self::Expiry { client }
-            | Self::ClientCrash { client }
-            | Self::Pause { client }
-            | Self::ClockDrift { client, .. } => {
-                if let ClientPick::Number(number) = client {
-                    *number %= clients as u32;
-                }
-                return;
-            }
+            _ => &mut [],
         };
         for pick in picks {
             if let ServerPick::Number(number) = pick {

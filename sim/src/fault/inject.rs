@@ -3,9 +3,7 @@
 use super::{Action, Direction, WriteKind};
 use crate::{
     World,
-    client::Liveness,
-    external::covers,
-    net::{Effect, LinkId, Route, Trouble},
+    net::{EVERY_CLIENT, Effect, LinkId, Route, Trouble, covers},
     server::Server,
     world::Env,
 };
@@ -29,6 +27,9 @@ enum Undo {
 pub(crate) struct Active {
     undo: Undo,
     pub(super) has_fired: bool,
+    /// The client that it strikes, if it strikes one.
+    #[cfg(feature = "serve")]
+    pub client: Option<ClientId>,
 }
 
 /// Waits for a client's next write, to lose its reply.
@@ -39,28 +40,27 @@ pub(crate) struct AwaitedReply {
     write: WriteKind,
 }
 
-/// Resets `link`, on which the reply to `txn` has just been sent, if a trap waits for that.
+/// Resets `link`, on which the reply to `txn` has just been sent, if a fault waits for that.
 #[inline]
 pub(crate) fn lose_reply_if_awaited(link: LinkId, txn: &Txn, env: &mut Env) {
-    let waits = |trap: &AwaitedReply| {
-        let is_awaited = |change: &Change| match trap.write {
+    let waits = |awaited: &AwaitedReply| {
+        let is_awaited = |change: &Change| match awaited.write {
             WriteKind::Any => !matches!(change, Change::Check { .. }),
             WriteKind::Create => matches!(change, Change::Create { .. }),
             WriteKind::Delete => matches!(change, Change::Delete { .. }),
         };
-        env.net.caller(link).is_some_and(|caller| covers(NodeId::Client(trap.client), caller))
+        env.net.caller(link).is_some_and(|caller| covers(NodeId::Client(awaited.client), caller))
             && txn.changes().iter().any(is_awaited)
     };
-    if let Some(sprung) = env.awaited_replies.iter().position(waits) {
-        env.net.fired.push(env.awaited_replies.remove(sprung).fault);
+    if let Some(place) = env.awaited_replies.iter().position(waits) {
+        env.net.fired.push(env.awaited_replies.remove(place).fault);
         env.net.reset(link);
     }
 }
 
 impl World {
     /// Puts a fault in place. It is counted when it first makes a difference, which may be never.
-    ///
-    /// In a world without simulated clients, every client pick means the external links.
+
     pub fn inject(&mut self, action: &Action) -> FaultId {
         self.inject_about(action, None).0
     }
@@ -71,10 +71,19 @@ impl World {
         self.faults_injected += 1;
         let client = self.pick_client(action.client().unwrap_or_default(), subject);
         let servers = self.pick_servers(action.servers(), client);
-        let injected = self.describe(action, client, &servers);
+        let mut injected = self.describe(action, client, &servers);
         let group = injected.targets.clone();
+        injected.targets.retain(|node| *node != NodeId::Client(EVERY_CLIENT));
         self.env.record(EventKind::FaultBegan(id, Box::new(injected)));
-        self.active.insert(id, Active { undo: Undo::Nothing, has_fired: false });
+        self.active.insert(
+            id,
+            Active {
+                undo: Undo::Nothing,
+                has_fired: false,
+                #[cfg(feature = "serve")]
+                client: action.client().map(|_| client),
+            },
+        );
 
         let across = |direction, servers_only| Route::Across {
             group: group.clone(),
@@ -83,7 +92,7 @@ impl World {
             servers_only,
         };
         let stall = Effect::Stall { passes: 0 };
-        let process = self.clients.processes.get(client.index()).filter(|process| process.liveness != Liveness::Dead);
+        let process = self.env.processes.alive(client);
         let troubles = &mut self.env.net.troubles;
         match *action {
             Action::Partition { direction, .. } => troubles.push(Trouble::new(id, across(direction, true), stall)),
@@ -100,7 +109,7 @@ impl World {
                 }
             }
             Action::Expiry { .. } if process.is_some() => {
-                let sessions: Vec<_> = self.clients.live_connections(client).map(|open| open.session.id).collect();
+                let sessions: Vec<_> = self.env.tap[client].sessions().map(|session| session.id).collect();
                 if sessions.into_iter().filter(|session| self.expire(*session)).count() > 0 {
                     self.fire(id);
                 }
@@ -115,18 +124,18 @@ impl World {
             }
             Action::ClientCrash { .. } if process.is_some() => {
                 self.fire_with(id, Undo::Restart(client));
-                self.clients.crash(client, self.env.now(), &mut self.env);
+                self.kill_process(client, self.now());
             }
             Action::Pause { .. } if process.is_some_and(|process| !process.is_paused) => {
                 troubles.push(Trouble::new(id, across(Direction::Inbound, false), stall));
                 self.fire_with(id, Undo::Resume(client));
-                self.clients.set_paused(client, true, &mut self.env);
+                self.set_paused(client, true);
             }
             Action::ClockDrift { percent, .. }
                 if process.is_some_and(|process| process.clock.percent == 100 && percent != 100) =>
             {
                 self.fire_with(id, Undo::MendClock(client));
-                self.clients.set_clock_rate(client, percent, &mut self.env);
+                self.set_clock_rate(client, percent);
             }
             _ => {}
         }
@@ -135,17 +144,17 @@ impl World {
     }
 
     /// Has the leader end a session at once. Returns whether there was a leader and the session was alive.
-    pub fn expire(&mut self, session: SessionId) -> bool {
+    fn expire(&mut self, session: SessionId) -> bool {
         self.leader().is_some_and(|leader| self.servers[leader.index()].expire(session, &mut self.env))
     }
 
     /// Ends a fault, and returns whether it had made a difference.
     pub fn lift(&mut self, id: FaultId) -> bool {
         self.count_fired();
-        let Some(Active { undo, has_fired }) = self.active.shift_remove(&id) else { return false };
+        let Some(Active { undo, has_fired, .. }) = self.active.shift_remove(&id) else { return false };
         let env = &mut self.env;
         env.record(EventKind::FaultEnded(id));
-        env.awaited_replies.retain(|trap| trap.fault != id);
+        env.awaited_replies.retain(|awaited| awaited.fault != id);
         env.net.troubles.retain(|trouble| trouble.fault != id);
         env.net.retry_stalled();
         env.net.disturbed_until = env.net.disturbed_until.max(Some(env.now()));
@@ -154,9 +163,9 @@ impl World {
             Undo::StartServers(servers) => {
                 servers.into_iter().for_each(|server| self.servers[server.index()].start(env))
             }
-            Undo::Restart(client) => self.clients.restart(client, env),
-            Undo::Resume(client) => self.clients.set_paused(client, false, env),
-            Undo::MendClock(client) => self.clients.set_clock_rate(client, 100, env),
+            Undo::Restart(client) => self.start_process(client, |_| true),
+            Undo::Resume(client) => self.set_paused(client, false),
+            Undo::MendClock(client) => self.set_clock_rate(client, 100),
         }
         has_fired
     }

@@ -149,9 +149,7 @@ impl TryFrom<FlatFault> for Fault {
             }
             (lasts, _) => lasts.unwrap_or_default(),
         };
-        let fault = Self { when, action: flat.action, lasts };
-        fault.validate().map_err(|error| error.to_string())?;
-        Ok(fault)
+        Ok(Self { when, action: flat.action, lasts })
     }
 }
 

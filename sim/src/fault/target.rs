@@ -1,7 +1,7 @@
 //! Works out whom a fault strikes, and says so in words.
 
 use super::{Action, ClientPick, Direction, ServerPick};
-use crate::{World, external::OUTSIDE};
+use crate::{World, net::EVERY_CLIENT};
 use humantime::format_duration;
 use std::time::Duration;
 use zksim_models::history::{ClientId, FaultKind, Injected, NodeId, Role, ServerId};
@@ -13,11 +13,10 @@ impl World {
 
     pub(super) fn pick_client(&self, pick: ClientPick, subject: Option<ClientId>) -> ClientId {
         let holder = self.env.recorder.holders.last().copied().unwrap_or(ClientId(0));
-        match (pick, self.clients.processes.len() as u32) {
-            (_, 0) => subject.unwrap_or(OUTSIDE),
-            (ClientPick::Subject, _) => subject.unwrap_or(holder),
-            (ClientPick::Holder, _) => holder,
-            (ClientPick::Number(number), count) => ClientId(number % count),
+        match pick {
+            ClientPick::Subject => subject.unwrap_or(holder),
+            ClientPick::Holder => holder,
+            ClientPick::Number(number) => ClientId(number % self.env.processes.len().max(1) as u32),
         }
     }
 
@@ -26,9 +25,7 @@ impl World {
         let running = || all().filter(|server| self.is_running(*server));
         let longest_log = || running().max_by_key(|server| self.servers[server.index()].status().last_logged);
         let leader = self.leader().or_else(longest_log);
-        let host =
-            self.clients.processes.get(subject.index()).map(|_| self.clients[self.clients.newest(subject)].server());
-        let host = host.or_else(|| self.external_host(subject));
+        let host = self.env.tap.host(subject);
         let mut picked = Vec::new();
         for pick in picks {
             match pick {
@@ -49,7 +46,8 @@ impl World {
         picked
     }
 
-    pub(super) fn describe(&self, action: &Action, client: ClientId, servers: &[ServerId]) -> Injected {
+    pub(super) fn describe(&self, action: &Action, id: ClientId, servers: &[ServerId]) -> Injected {
+        let client = if id == EVERY_CLIENT { "every client".into() } else { self.env.recorder.roles.name(id) };
         let leader = self.leader();
         let name =
             |server: &ServerId| format!("{server}{}", if Some(*server) == leader { " (the leader)" } else { "" });
@@ -86,7 +84,7 @@ impl World {
             }
         };
         let targets = match action.client() {
-            Some(_) => vec![NodeId::Client(client)],
+            Some(_) => vec![NodeId::Client(id)],
             None => servers.iter().copied().map(NodeId::Server).collect(),
         };
         let delay =

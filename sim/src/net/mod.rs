@@ -6,9 +6,9 @@ mod trouble;
 
 pub(crate) use agenda::{Agenda, Alarm, Due};
 pub(crate) use payload::Payload;
-pub(crate) use trouble::{Effect, Route, Trouble};
+pub(crate) use trouble::{EVERY_CLIENT, Effect, Route, Trouble, covers};
 
-use crate::{ClusterConfig, Rng, config::HICCUP_FACTOR, external::covers};
+use crate::{ClusterConfig, Rng, config::HICCUP_FACTOR};
 use rand::{Rng as _, RngExt};
 use slotmap::SlotMap;
 use std::collections::VecDeque;
@@ -16,7 +16,7 @@ use zksim_models::history::{FaultId, MessageKind, NodeId, Time};
 
 slotmap::new_key_type! {
     /// One connection.
-    pub struct LinkId;
+    pub(crate) struct LinkId;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,6 +33,11 @@ pub(crate) struct Port {
 }
 
 impl Port {
+    #[inline]
+    pub fn caller(link: LinkId) -> Self {
+        Self { link, side: Side::Caller }
+    }
+
     pub fn callee(link: LinkId) -> Self {
         Self { link, side: Side::Callee }
     }
@@ -167,7 +172,7 @@ impl Network {
             end.inbox.clear();
         }
         self.send(Port::callee(link), Payload::Closed);
-        self.send(Port::callee(link).opposite(), Payload::Closed);
+        self.send(Port::caller(link), Payload::Closed);
     }
 
     /// Closes the end of a process that has died, and takes back what it had not sent before `time_of_death`.
@@ -185,19 +190,9 @@ impl Network {
         self.links.get(link).map(|link| link.ends[Side::Caller as usize].node)
     }
 
-    pub fn callee(&self, link: LinkId) -> Option<NodeId> {
-        self.links.get(link).map(|link| link.ends[Side::Callee as usize].node)
-    }
-
-    pub fn rename_caller(&mut self, link: LinkId, node: NodeId) {
-        if let Some(link) = self.links.get_mut(link) {
-            link.ends[Side::Caller as usize].node = node;
-        }
-    }
-
     /// The open ends of `node`.
     pub fn ports_of(&self, node: NodeId) -> Vec<Port> {
-        let ports = self.links.keys().flat_map(|link| [Port::callee(link), Port::callee(link).opposite()]);
+        let ports = self.links.keys().flat_map(|link| [Port::callee(link), Port::caller(link)]);
         let is_own = |end: &End| covers(node, end.node) && end.open;
         ports.filter(|port| is_own(&self.links[port.link].ends[port.side as usize])).collect()
     }

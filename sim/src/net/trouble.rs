@@ -1,8 +1,16 @@
 //! What active faults do to messages.
 
-use crate::external::covers;
 use std::time::Duration;
-use zksim_models::history::{FaultId, NodeId};
+use zksim_models::history::{ClientId, FaultId, NodeId};
+
+/// As a fault's target, it stands for every client.
+pub(crate) const EVERY_CLIENT: ClientId = ClientId(u32::MAX);
+
+/// Whether a fault aimed at `target` strikes `node`.
+#[inline]
+pub(crate) fn covers(target: NodeId, node: NodeId) -> bool {
+    target == node || target == NodeId::Client(EVERY_CLIENT) && matches!(node, NodeId::Client(_))
+}
 
 /// The messages that a trouble touches.
 #[derive(Debug)]

@@ -2,17 +2,21 @@
 
 use super::socket::{Closed, Socket};
 use crate::{
-    LinkId, World,
+    World,
+    net::LinkId,
     protocol::{ToClient, ToServer},
     wire::{self, DecodeError, PREFIX_BYTES, ReplyShape},
 };
 use std::collections::VecDeque;
-use zksim_models::{Error, MAX_FRAME_BYTES, Xid, Zxid};
+use zksim_models::{Error, MAX_FRAME_BYTES, Xid, Zxid, history::ServerId};
 
 /// With this many replies unsent, a client's requests are left unread.
 const MAX_PENDING: usize = 128;
 /// A client cannot be made to stop watching, so one that leaves this much of its events unread is disconnected.
 const MAX_EVENT_BYTES: usize = 16 << 20;
+
+/// A large request takes as long as on a gigabit LAN. Real clients count on it not being answered at once.
+const BYTES_PER_MICROSECOND: usize = 125;
 
 /// Why no more input was taken.
 pub(super) enum Intake {
@@ -45,7 +49,13 @@ impl Client {
     }
 
     /// Hands the world every whole frame that there is room for.
-    pub fn read(&mut self, socket: &mut Socket, link: LinkId, world: &mut World) -> Intake {
+    pub fn read(
+        &mut self,
+        socket: &mut Socket,
+        server: ServerId,
+        link: &mut Option<LinkId>,
+        world: &mut World,
+    ) -> Intake {
         if self.is_link_closed && self.backlog.is_empty() {
             return Intake::Done;
         }
@@ -57,13 +67,13 @@ impl Client {
             }
             let Some(body) = rest.get(..length) else { return Intake::Hungry };
             match self.decode(body) {
-                Ok(message) => world.send_external(link, message),
+                Ok(message) => send(message, server, link, world),
                 Err(error) => {
                     if let DecodeError::Unimplemented(xid, _) = error {
                         let (result, shape) = (Err(Error::Unimplemented), ReplyShape::default());
                         wire::encode_reply(&mut socket.output, xid, Zxid(-1), &result, &shape);
                     }
-                    world.close_external(link);
+                    link.iter().for_each(|link| world.env.hang_up(*link));
                     return Intake::Done;
                 }
             }
@@ -105,5 +115,17 @@ impl Client {
             }
         }
         if self.event_bytes > MAX_EVENT_BYTES { Err(Closed) } else { Ok(had_backlog) }
+    }
+}
+
+/// The handshake opens the link, since it shows whose that is.
+fn send(message: ToServer, server: ServerId, link: &mut Option<LinkId>, world: &mut World) {
+    let mut sent = world.now();
+    match &message {
+        ToServer::Handshake(handshake) => *link = Some(world.admit(server, handshake)),
+        ToServer::Request(_, request) => sent.0 += (wire::request_size(request) / BYTES_PER_MICROSECOND) as u64,
+    }
+    if let Some(link) = *link {
+        world.env.send_to_server_at(sent, link, message);
     }
 }

@@ -1,7 +1,7 @@
 //! The control channel: one JSON object a line in, and one out.
 
 use super::{client::Intake, socket::Socket, words::mode};
-use crate::{Action, ClientPick, ServerPick, ServerStatus, World};
+use crate::{Action, ClientPick, ServerPick, ServerStatus, World, net::EVERY_CLIENT};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use zksim_models::{
@@ -89,10 +89,8 @@ fn inject(fault: &Action, session: Option<SessionId>, world: &mut World) -> Resu
     if let Some(refusal) = refusal(fault, session.is_some(), servers) {
         return Err(refusal.into());
     }
-    if let Some(session) = session.filter(|session| !world.servers.iter().any(|server| server.knows(*session))) {
-        return Err(format!("no server knows of session {session}"));
-    }
-    let id = world.inject_external(fault, session);
+    let owner = |session| world.env.tap.owner_if_alive(session).ok_or(format!("no server knows of session {session}"));
+    let (id, _) = world.inject_about(fault, Some(session.map_or(Ok(EVERY_CLIENT), owner)?));
     Ok(if fault.is_instant() { json!({ "fired": world.lift(id) }) } else { json!({ "id": id.0 }) })
 }
 

@@ -12,20 +12,25 @@
 mod client;
 mod control;
 mod event_loop;
+mod identity;
 mod peer;
+mod rounds;
 mod socket;
+mod window;
 mod words;
 
 use crate::{ClusterConfig, ConfigError, Recording, World};
 use event_loop::EventLoop;
 use mio::{Waker, net::TcpListener};
+use rounds::{DrawPlan, Rounds};
 use std::{
     io,
     net::{Ipv4Addr, SocketAddr},
     thread::{self, JoinHandle},
     time::{Duration, SystemTime},
 };
-use zksim_models::history::Time;
+use window::{TellFault, Window};
+use zksim_models::history::{History, Time};
 
 /// Why an ensemble could not be served.
 #[derive(Debug, thiserror::Error)]
@@ -41,12 +46,25 @@ pub enum ServeError {
     Io(#[from] io::Error),
 }
 
+/// What a [`Server`] does besides serving.
+#[derive(Default)]
+pub struct Options {
+    /// Decides the latencies, and whom the faults strike. Without one, the clock does.
+    pub seed: Option<u64>,
+    /// Draws plan after plan of faults, each for so many connected clients and their longest session timeout.
+    pub faults: Option<DrawPlan>,
+    /// Is told of each fault as it takes effect.
+    pub on_fault: Option<TellFault>,
+    /// Whether to keep the latest calls and messages for [`Server::stop`].
+    pub records: bool,
+}
+
 /// A simulated ensemble on loopback ports. It runs on a thread of its own until this is dropped.
 #[derive(Debug)]
 pub struct Server {
     addresses: Vec<SocketAddr>,
     stop: Waker,
-    thread: Option<JoinHandle<io::Result<()>>>,
+    thread: Option<JoinHandle<io::Result<(History, usize)>>>,
 }
 
 impl Server {
@@ -59,9 +77,20 @@ impl Server {
     /// Starts an ensemble that has already elected its leader. Server `i` listens on 127.0.0.1 at `port + i`, or
     /// at any free port if `port` is 0.
     pub fn start(config: ClusterConfig, port: u16) -> Result<Self, ServeError> {
+        Self::start_with(config, port, Options::default())
+    }
+
+    /// As [`Server::start`], with random faults or a recording.
+    pub fn start_with(config: ClusterConfig, port: u16, options: Options) -> Result<Self, ServeError> {
         let since_1970 = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
         let servers = config.servers as u16;
-        let mut world = World::new(config, since_1970.as_nanos() as u64, Recording::Nothing)?;
+        let seed = options.seed.unwrap_or(since_1970.as_nanos() as u64);
+        let recording = match options {
+            Options { records: true, .. } => Recording::Messages,
+            Options { on_fault: Some(_), .. } => Recording::Checks,
+            _ => Recording::Nothing,
+        };
+        let mut world = World::new(config, seed, recording)?;
         ConfigError::unless(port.checked_add(servers - 1).is_some(), "port", "leaves no room for every server")?;
         let listen = |offset| {
             let address = SocketAddr::from((Ipv4Addr::LOCALHOST, if port == 0 { 0 } else { port + offset }));
@@ -75,7 +104,9 @@ impl Server {
             world.advance_to(world.next_event_time());
         }
         world.set_wall_clock(since_1970.as_millis() as i64);
-        let (event_loop, stop) = EventLoop::new(world, listeners)?;
+        let (rounds, window) =
+            (options.faults.map(|draw| Rounds::new(draw, seed)), Window::new(&world, options.on_fault));
+        let (event_loop, stop) = EventLoop::new(world, rounds, window, listeners)?;
         let thread = thread::Builder::new().name("zksim-serve".into()).spawn(|| event_loop.run())?;
         Ok(Self { addresses, stop, thread: Some(thread) })
     }
@@ -91,7 +122,22 @@ impl Server {
     }
 
     /// Serves for ever, unless the operating system fails.
-    pub fn wait(mut self) -> io::Result<()> {
+    pub fn wait(self) -> io::Result<()> {
+        self.join().map(drop)
+    }
+
+    /// Whether it serves, as it does until the operating system fails.
+    pub fn is_running(&self) -> bool {
+        self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
+    }
+
+    /// Stops serving. Returns what was recorded, and how many earlier events were dropped to bound that.
+    pub fn stop(self) -> io::Result<(History, usize)> {
+        self.stop.wake()?;
+        self.join()
+    }
+
+    fn join(mut self) -> io::Result<(History, usize)> {
         let thread = self.thread.take().expect("it is taken only on the way out");
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }

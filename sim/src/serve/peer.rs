@@ -6,7 +6,7 @@ use super::{
     socket::{Closed, Socket},
     words,
 };
-use crate::{LinkId, World, protocol::ToClient};
+use crate::{World, net::LinkId, protocol::ToClient};
 use zksim_models::history::ServerId;
 
 enum Talk {
@@ -19,14 +19,15 @@ enum Talk {
 
 pub(super) struct Peer {
     pub socket: Socket,
-    pub link: LinkId,
+    /// `None` until its handshake.
+    pub link: Option<LinkId>,
     server: ServerId,
     talk: Talk,
 }
 
 impl Peer {
-    pub fn new(socket: Socket, server: ServerId, world: &mut World) -> Self {
-        Self { socket, link: world.open_external(server), server, talk: Talk::Unknown }
+    pub fn new(socket: Socket, server: ServerId) -> Self {
+        Self { socket, link: None, server, talk: Talk::Unknown }
     }
 
     /// Takes what the world sends on this peer's link.
@@ -59,7 +60,7 @@ impl Peer {
         let socket = &mut self.socket;
         match (&mut self.talk, socket.input()) {
             (Talk::Over, _) => return Intake::Done,
-            (Talk::Client(client), _) => return client.read(socket, self.link, world),
+            (Talk::Client(client), _) => return client.read(socket, self.server, &mut self.link, world),
             (Talk::Control, _) => return control::read(socket, world),
             // No frame is long enough to start with either of these.
             (Talk::Unknown, [b'{', ..]) => self.talk = Talk::Control,

@@ -101,11 +101,6 @@ impl Server {
         (self.replica.is_serving() && store.unapplied.is_empty()).then_some(store.state.length)
     }
 
-    #[cfg(feature = "serve")]
-    pub fn knows(&self, session: SessionId) -> bool {
-        self.replica.store.state.sessions.contains_key(&session)
-    }
-
     pub fn watched(&self) -> impl Iterator<Item = (SessionId, &NodePath)> {
         self.replica.frontend.watched()
     }

@@ -36,7 +36,9 @@ impl Replica {
     pub fn apply_through(&mut self, committed: Zxid, env: &mut Env) {
         while let Some(entry) = self.store.unapplied.pop_front_if(|entry| entry.txn.zxid <= committed) {
             let state = &mut self.store.state;
-            env.recorder.applied(env.net.now, self.id, state.length, &entry.txn);
+            if env.recorder.applied(env.net.now, self.id, state.length, &entry.txn) {
+                env.committed(&entry.txn);
+            }
             (state.last_applied, state.length) = (entry.txn.zxid, state.length + 1);
             self.frontend.last_zxid = entry.txn.zxid;
             self.apply(&entry.txn, entry.origin.filter(|link| self.frontend.connections.contains_key(*link)), env);

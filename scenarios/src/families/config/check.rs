@@ -1,7 +1,7 @@
 use super::note::ConfigNote;
 use crate::Property;
 use crate::check::{Checker, Coverage, Violation};
-use crate::history::{Change, EventId, EventKind, History, Item, Mirror, Outcome};
+use crate::history::{Change, EventId, EventKind, History, Item, Outcome};
 use crate::zk::Map;
 /// Each write of a unique value takes effect at most once, and as it was reported. One that was to
 /// [replace](ConfigNote::Replacing) a value replaces that value and no other.
@@ -14,7 +14,7 @@ impl Checker for WriteOnce {
     }
 
     fn check(&self, history: &History, coverage: &mut Coverage) -> Result<(), Violation> {
-        let mut tree = Mirror::initial(history);
+        let mut tree = history.initial.clone();
         let (mut stored, mut refused): (Map<Item, EventId>, Map<Item, EventId>) = Default::default();
         let mut expected: Map<Item, (Option<Item>, EventId)> = Map::default();
         for (id, event) in history.iter() {

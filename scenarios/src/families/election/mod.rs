@@ -2,12 +2,14 @@
 
 use crate::Catalogue;
 
+mod candidate;
 mod check;
 mod note;
 mod pitfalls;
 mod scenarios;
 mod workload;
 
+pub use candidate::Candidate;
 pub use workload::ElectionRecipe;
 
 pub(super) fn catalogue() -> Catalogue {

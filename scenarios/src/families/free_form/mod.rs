@@ -1,5 +1,11 @@
 //! A test's own actors.
 
+mod protocol;
+mod state;
+
+pub use protocol::Protocol;
+pub use state::ProcessState;
+
 use crate::check::Checker;
 use crate::families::{lock, queue};
 use crate::sim::MAX_CLIENTS;
@@ -23,6 +29,11 @@ impl Scenario {
     }
 }
 
+/// Actors that write the notes of a lock or a queue can demand its properties.
+fn checkers(demands: &Demands) -> Vec<Box<dyn Checker>> {
+    lock::checkers(1, demands).into_iter().chain(queue::checkers()).collect()
+}
+
 struct FreeForm<F> {
     clients: usize,
     cast: F,
@@ -33,9 +44,8 @@ impl<F: Fn() -> Cast + Send + Sync + 'static> Workload for FreeForm<F> {
         (self.cast)()
     }
 
-    /// Actors that write the notes of a lock or a queue can demand its properties.
     fn checkers(&self, demands: &Demands) -> Vec<Box<dyn Checker>> {
-        lock::checkers(1, demands).into_iter().chain(queue::checkers()).collect()
+        checkers(demands)
     }
 
     fn promises(&self) -> Vec<Property> {

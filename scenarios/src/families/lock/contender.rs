@@ -1,12 +1,13 @@
 //! One client's turns at a lock or in an election: it asks, works as the holder, and lets go.
 
+use super::FencedStore;
 use super::{LOCK_PATH, LockNote, LockRecipe, Resource};
 use crate::history::Remark;
 use crate::workload::{CallWindow, CounterLimit, Items, live_session, one_in, random_limit, spend, timed, tried};
-use crate::zk::{Error, Token};
+use crate::zk::Error;
 use crate::{Actor, Case, Cast, Client, CreateMode, Fallible, Load};
 use futures_lite::FutureExt;
-use std::{cell::Cell, rc::Rc};
+use std::rc::Rc;
 
 /// The node that holders write to through [`LockRecipe::write`].
 const GUARDED_PATH: &str = "/guarded";
@@ -17,10 +18,10 @@ pub(crate) fn contest<L: LockRecipe>(
     resource: Resource,
     part: impl AsyncFn(Contender) -> Fallible + 'static,
 ) -> Cast {
-    let (load, store) = (case.load, Rc::new(Store::default()));
+    let (load, shared) = (case.load, Rc::new(Shared::default()));
     let counter_limit = CounterLimit::new(case, LOCK_PATH, L::OUTLASTS_THE_COUNTER);
     let cast = Cast::new(async move |actor| {
-        part(Contender { actor, load, resource, counter_limit, store: store.clone() }).await
+        part(Contender { actor, load, resource, counter_limit, shared: shared.clone() }).await
     });
     if L::HAS_FENCED_WRITES && load.varied { cast.with_setup(create_guarded) } else { cast }
 }
@@ -29,17 +30,21 @@ pub(crate) fn contest<L: LockRecipe>(
 async fn create_guarded(actor: Actor) -> Fallible {
     loop {
         match live_session(&actor).await?.create(GUARDED_PATH, b"", CreateMode::Persistent).await {
-            Ok(_) | Err(Error::NodeExists) => return Ok(()),
+            Ok(_) | Err(Error::NodeExists) => break,
             Err(Error::ConnectionLoss | Error::SessionExpired) => {}
             Err(error) => return Err(error.into()),
         }
     }
+    if actor.has_own_client() {
+        actor.newest_session().close().await;
+    }
+    Ok(())
 }
 
-/// A resource outside ZooKeeper that refuses any token lower than one that it has seen.
+/// What the contenders of one run share.
 #[derive(Default)]
-struct Store {
-    highest: Cell<Option<Token>>,
+struct Shared {
+    store: FencedStore<()>,
     items: Items,
 }
 
@@ -49,7 +54,7 @@ pub(crate) struct Contender {
     load: Load,
     /// What it asks for, unless it reads.
     resource: Resource,
-    store: Rc<Store>,
+    shared: Rc<Shared>,
 }
 
 impl Contender {
@@ -147,7 +152,7 @@ impl Contender {
     async fn write<L: LockRecipe>(&self, lock: &L, guard: &L::Guard, resource: Resource, odds: u64) {
         self.write_to_store(lock, guard, resource);
         if L::HAS_FENCED_WRITES && is_mutex(resource) && self.one_in(odds) {
-            let item = self.store.items.next();
+            let item = self.shared.items.next();
             self.actor.note(LockNote::FencedWrite(resource, item));
             // Whether it should have been accepted is for the checker to say.
             _ = lock.write(guard, GUARDED_PATH, &item.payload()).await;
@@ -155,14 +160,8 @@ impl Contender {
     }
 
     fn write_to_store<L: LockRecipe>(&self, lock: &L, guard: &L::Guard, resource: Resource) {
-        let token = lock.token(guard);
-        if token.is_some() && is_mutex(resource) {
-            let accepted = token >= self.store.highest.get();
-            self.store.highest.set(token.max(self.store.highest.get()));
-            self.actor.note(LockNote::StoreWrite { accepted });
-            if !accepted {
-                self.actor.sometimes("fencing refuses a stale holder", true);
-            }
+        if let Some(token) = lock.token(guard).filter(|_| is_mutex(resource)) {
+            self.shared.store.write_now(&self.actor, token, ());
         }
     }
 }

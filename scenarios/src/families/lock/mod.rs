@@ -10,12 +10,14 @@ mod operator;
 pub(super) mod pitfalls;
 mod recipe;
 pub(super) mod scenarios;
+mod store;
 pub(super) mod workload;
 
 pub use attempts::{Attempt, Attempts, Grant};
 pub use check::{Herd, checkers};
 pub use note::{LockNote, Resource};
 pub use recipe::{LockRecipe, ShippedLock};
+pub use store::FencedStore;
 pub use workload::{LOCK_PATH, LockWorkload};
 
 pub(super) fn catalogue() -> Catalogue {

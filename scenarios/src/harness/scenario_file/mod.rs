@@ -2,6 +2,8 @@
 
 mod print;
 mod read;
+mod setting;
+mod syntax;
 mod table;
 
 use crate::harness::files;
@@ -27,6 +29,6 @@ impl Catalogue {
 impl Scenario {
     /// The text of a scenario file that gives the same results, if its workload is from a catalogue.
     pub fn to_toml(&self) -> Option<String> {
-        Some(print::scenario(&self.name, self.recipe.as_ref()?, &self.definition))
+        Some(print::scenario(&self.name, self.recipe.as_ref()?, &self.definition, self.workload.roles()))
     }
 }

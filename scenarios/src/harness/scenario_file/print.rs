@@ -3,11 +3,17 @@
 use super::VERSION;
 use crate::{ClusterChoices, Definition, Faults, Load};
 use serde::Serialize;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 use toml::{Table, Value};
 use zksim_sim::ClusterConfig;
 
-pub(super) fn scenario(name: &str, recipe: &str, definition: &Definition) -> String {
-    let Definition { clients, cluster, load, demands, faults, limits, techniques } = definition;
+pub(super) fn scenario(
+    name: &str,
+    recipe: &str,
+    definition: &Definition,
+    all_roles: &[(&str, RangeInclusive<usize>)],
+) -> String {
+    let Definition { clients, roles, cluster, load, demands, faults, limits, techniques } = definition;
     // Tables come last, since a key that follows one would belong to it.
     let (mut cluster, mut tables) = (table(cluster), entry("limits", limits));
     let mut defaults = table(ClusterChoices::from(ClusterConfig::default()));
@@ -30,13 +36,20 @@ pub(super) fn scenario(name: &str, recipe: &str, definition: &Definition) -> Str
     };
     let heading = [entry("version", VERSION), entry("name", name), entry("recipe", recipe)].map(text).concat();
     let clients = clients.map_or("# clients = 3\n".into(), |clients| text(entry("clients", clients)));
+    let (clients, roles) = match all_roles {
+        [] => (clients, String::new()),
+        _ => {
+            let most = all_roles.iter().map(|(name, counts)| (*name, counts.end())).collect::<BTreeMap<_, _>>();
+            (String::new(), format!("\n[roles]\n{}", fixed_or_commented(table(roles), table(most))))
+        }
+    };
     let sections = [
         format!("# A setting that is commented out {left_out}.\n{heading}"),
         format!("# What the clients do.\n{clients}{}", fixed_or_commented(table(load), table(Load::default()))),
         format!("# The ensemble and its network.\n{}", fixed_or_commented(cluster, defaults)),
         format!("# What must hold.\n{}", text(table(demands))),
         format!("# What goes wrong, and how long a run may take.\n{faults}"),
-        text(tables),
+        text(tables) + &roles,
     ];
     sections.join("\n")
 }

@@ -1,16 +1,16 @@
 //! What the keys of a scenario file mean.
 
 use super::VERSION;
+use super::syntax;
 use super::table::{Mistake, Table};
+use crate::StepDown;
 use crate::harness::spelling::suggestion;
 use crate::{Catalogue, Definition, Faults, Scenario};
-use zksim_sim::{ClientPick, ClusterConfig, ConfigError, Fault, MAX_FAULTS, Preset, RunConfig, ServerPick};
+use std::time::Duration;
+use zksim_sim::{ClientPick, ConfigError, Fault, MAX_FAULTS, Preset, RunConfig, ServerPick};
+use zksim_sim::{Direction, Limits, Moment, Placement, WriteKind};
 
 const MAX_NAME_CHARS: usize = 200;
-/// The keys that some kind of fault has, besides those that name its target.
-const FAULT_KEYS: [&str; 11] =
-    ["kind", "at", "after", "on", "nth", "delay", "lasts", "direction", "write", "by", "percent"];
-
 pub(super) fn scenario(catalogue: &Catalogue, text: &str, default_name: &str) -> Result<Scenario, Mistake> {
     let mut file = Table::parse(text)?;
     if let Some(found) = file.get::<u32>("version")?.filter(|found| *found != VERSION) {
@@ -23,13 +23,22 @@ pub(super) fn scenario(catalogue: &Catalogue, text: &str, default_name: &str) ->
     // A misspelt `recipe` is better reported as that than as missing, so the other keys are read in any case.
     let mut definition = scenario.as_ref().map_or(Definition::demanding([]), |base| base.definition.clone());
     let name = name(&mut file)?.unwrap_or_else(|| default_name.into());
-    let limits = settings(&mut file, &mut definition)?;
+    settings(&mut file, &mut definition)?;
+    let (limits, roles, presets) = (file.table("limits")?, file.table("roles")?, file.tables("presets")?);
     let mut faults = faults(&mut file, &mut definition)?;
     file.refuse_unknown(advice_at_top)?;
+    let limits = limits.map(|table| self::limits(table, &mut definition.limits, &file)).transpose()?;
+    if let Some(tables) = presets {
+        definition.cluster.presets = Some(tables.into_iter().map(|it| preset(it, &file)).collect::<Result<_, _>>()?);
+    }
     let example = catalogue.entries().first().map_or("name", |entry| entry.name);
     let missing =
         format!("`recipe` is missing; add a line such as recipe = {example:?} (the command `list` shows them all)");
-    let scenario = scenario.ok_or_else(|| file.mistake("recipe", missing))?.named(name).with(|base| *base = definition);
+    let mut scenario =
+        scenario.ok_or_else(|| file.mistake("recipe", missing))?.named(name).with(|base| *base = definition);
+    if let Some(table) = roles {
+        self::roles(table, &mut scenario, &file)?;
+    }
     scenario.validate().map_err(|error| impossible(&error, &scenario, &file, limits.as_ref()))?;
     let run = scenario.case(0).run;
     faults.iter_mut().try_for_each(|fault| check_targets(fault, &run))?;
@@ -45,27 +54,81 @@ fn name(file: &mut Table) -> Result<Option<String>, Mistake> {
     Err(file.mistake("name", format!("`name` must be one line of 1 to {MAX_NAME_CHARS} characters")))
 }
 
-/// Reads all but the faults, and returns the table of limits.
-fn settings<'a>(file: &mut Table<'a>, definition: &mut Definition) -> Result<Option<Table<'a>>, Mistake> {
-    let Definition { clients, cluster, load, demands, faults: _, limits, techniques } = definition;
-    *clients = file.get("clients")?.or(*clients);
-    for table in file.clone().tables("presets")?.unwrap_or_default() {
-        let alone = ClusterConfig { presets: vec![table.whole::<Preset>()?], ..ClusterConfig::default() };
-        alone.validate().map_err(|error| table.mistake(error.key, error))?;
+/// Reads the plain keys at the top of the file.
+fn settings(file: &mut Table, definition: &mut Definition) -> Result<(), Mistake> {
+    let Definition { clients, cluster, load, demands, techniques, .. } = definition;
+    for (key, count) in [
+        ("clients", clients),
+        ("servers", &mut cluster.servers),
+        ("diff_window", &mut cluster.diff_window),
+        ("max_frame_bytes", &mut cluster.max_frame_bytes),
+    ] {
+        file.update::<usize>(key, count)?;
     }
-    file.overlay(cluster)?;
-    file.overlay(load)?;
-    // A test may name a property of its own, so only this gives a clear error for one that is not a word.
-    file.clone().get::<Vec<String>>("properties")?;
-    demands.properties = file.get("properties")?.unwrap_or(demands.properties.clone());
-    demands.max_overtakes = file.get("max_overtakes")?.unwrap_or(demands.max_overtakes);
-    demands.step_down_within = file.get("step_down_within")?.unwrap_or(demands.step_down_within);
-    demands.max_wakeups = file.get("max_wakeups")?.unwrap_or(demands.max_wakeups);
-    *techniques = file.get("techniques")?.unwrap_or(techniques.clone());
-    let Some(mut table) = file.table("limits")? else { return Ok(None) };
-    table.overlay(limits)?;
-    table.refuse_unknown(advice_in_table)?;
-    Ok(Some(table))
+    for (key, number) in [
+        ("rounds", &mut load.rounds),
+        ("init_limit", &mut cluster.init_limit),
+        ("sync_limit", &mut cluster.sync_limit),
+        ("skew", &mut cluster.skew),
+        ("hiccup_percent", &mut cluster.hiccup_percent),
+    ] {
+        file.update::<u32>(key, number)?;
+    }
+    for (key, time) in [
+        ("hold", &mut load.hold),
+        ("think", &mut load.think),
+        ("poll", &mut load.poll),
+        ("tick", &mut cluster.tick),
+        ("session_timeout", &mut cluster.session_timeout),
+        ("min_latency", &mut cluster.min_latency),
+        ("max_latency", &mut cluster.max_latency),
+        ("fsync", &mut cluster.fsync),
+        ("reap_interval", &mut cluster.reap_interval),
+    ] {
+        file.update::<Duration>(key, time)?;
+    }
+    file.update::<bool>("varied", &mut load.varied)?;
+    file.update::<Placement>("placement", &mut cluster.placement)?;
+    file.update::<usize>("max_overtakes", &mut demands.max_overtakes)?;
+    file.update::<usize>("max_wakeups", &mut demands.max_wakeups)?;
+    file.update::<StepDown>("step_down_within", &mut demands.step_down_within)?;
+    demands.properties = file.list("properties")?.unwrap_or(demands.properties.clone());
+    *techniques = file.list("techniques")?.unwrap_or(techniques.clone());
+    Ok(())
+}
+
+fn limits<'a>(mut table: Table<'a>, limits: &mut Limits, file: &Table) -> Result<Table<'a>, Mistake> {
+    table.update::<Duration>("patience", &mut limits.patience)?;
+    table.update::<Duration>("time", &mut limits.time)?;
+    table.update::<u64>("steps", &mut limits.steps)?;
+    table.refuse_unknown(|key| advice_in_table(key, file))?;
+    Ok(table)
+}
+
+fn preset(mut table: Table, file: &Table) -> Result<Preset, Mistake> {
+    let (path, mut preset) = (table.get("path")?, Preset::default());
+    table.update::<String>("data", &mut preset.data)?;
+    table.update::<i32>("sequence", &mut preset.sequence)?;
+    table.update::<i32>("version", &mut preset.version)?;
+    table.update::<bool>("on_first_use", &mut preset.on_first_use)?;
+    table.refuse_unknown(|key| advice_in_table(key, file))?;
+    preset.path = path.ok_or_else(|| table.mistake("path", "missing key `path`"))?;
+    preset.validate().map(|()| preset).map_err(|error| table.mistake(error.key, error))
+}
+
+fn roles(mut table: Table, scenario: &mut Scenario, file: &Table) -> Result<(), Mistake> {
+    if scenario.workload.roles().is_empty() {
+        return Err(table.mistake("", "this workload has no roles; set `clients` at the top of the file"));
+    }
+    for (name, counts) in scenario.workload.roles() {
+        let key = syntax::key(name);
+        let Some(count) = table.get::<usize>(&key)? else { continue };
+        if count < *counts.start() {
+            return Err(table.mistake(&key, format!("`{key}` must be at least {}", counts.start())));
+        }
+        scenario.definition.roles.insert(name.to_string(), count);
+    }
+    table.refuse_unknown(|key| advice_in_table(key, file))
 }
 
 /// Reads the faults, and returns the tables of those that are scripted.
@@ -74,14 +137,15 @@ fn faults<'a>(file: &mut Table<'a>, definition: &mut Definition) -> Result<Vec<T
         problem: format!("{}, or name kinds in `random_faults`", mistake.problem),
         ..mistake
     })?;
-    match (file.get("random_faults")?, scripted) {
+    match (file.list("random_faults")?, scripted) {
         (None, None) => {}
         (Some(kinds), None) => definition.faults = Faults::Random(kinds),
         (None, Some(tables)) if tables.len() > MAX_FAULTS => {
             return Err(tables[MAX_FAULTS].mistake("", format!("there may be at most {MAX_FAULTS} faults")));
         }
         (None, Some(mut tables)) => {
-            definition.faults = Faults::Scripted(tables.iter_mut().map(fault).collect::<Result<_, _>>()?);
+            definition.faults =
+                Faults::Scripted(tables.iter_mut().map(|it| fault(it, file)).collect::<Result<_, _>>()?);
             return Ok(tables);
         }
         (Some(_), Some(_)) => {
@@ -92,28 +156,40 @@ fn faults<'a>(file: &mut Table<'a>, definition: &mut Definition) -> Result<Vec<T
     Ok(Vec::new())
 }
 
-fn fault(table: &mut Table) -> Result<Fault, Mistake> {
-    table.allow(&FAULT_KEYS);
+fn fault(table: &mut Table, file: &Table) -> Result<Fault, Mistake> {
+    let kind = table.get::<String>("kind")?;
+    for key in ["at", "after", "delay", "lasts", "by"] {
+        table.get::<Duration>(key)?;
+    }
+    for key in ["nth", "percent"] {
+        table.get::<u32>(key)?;
+    }
+    table.get::<Moment>("on")?;
+    table.get::<Direction>("direction")?;
+    table.get::<WriteKind>("write")?;
     targets(table)?;
     table.refuse_unknown(|key| match key {
         "clients" => Some("a fault strikes one `client`, and the number of clients goes at the top of the file"),
         "duration" | "for" => Some("did you mean `lasts`?"),
         "type" | "action" => Some("did you mean `kind`?"),
-        _ => advice_in_table(key),
+        _ => advice_in_table(key, file),
     })?;
     // These are names for counting and for `random_faults`, and easily taken for kinds that can be scripted.
-    let instead = match table.get::<String>("kind")?.as_deref() {
+    let instead = match kind.as_deref() {
         Some("leader-crash") => "kind = \"crash\" and server = \"leader\"",
         Some("follower-crash") => "kind = \"crash\" and server = \"follower\"",
         Some("ensemble-crash") => "kind = \"crash\" and server = \"all\"",
         Some("one-way-partition") => "kind = \"partition\" and direction = \"inbound\" or \"outbound\"",
-        _ => return table.whole(),
+        _ => {
+            let fault: Fault = table.whole("kind")?;
+            return fault.validate().map(|()| fault).map_err(|error| table.mistake(error.key, error));
+        }
     };
     Err(table.mistake("kind", format!("to script this fault, write {instead}")))
 }
 
 fn targets(fault: &mut Table) -> Result<(Option<ClientPick>, Vec<ServerPick>), Mistake> {
-    let mut servers: Vec<_> = fault.get("servers")?.unwrap_or_default();
+    let mut servers: Vec<_> = fault.list("servers")?.unwrap_or_default();
     servers.extend(fault.get::<ServerPick>("server")?);
     Ok((fault.get("client")?, servers))
 }
@@ -165,12 +241,6 @@ fn advice_at_top(key: &str) -> Option<&'static str> {
     }
 }
 
-fn advice_in_table(key: &str) -> Option<&'static str> {
-    let has = |settings: serde_json::Result<serde_json::Value>| settings.is_ok_and(|fields| fields.get(key).is_some());
-    let Definition { cluster, load, demands, .. } = Definition::demanding([]);
-    let belongs_at_top = matches!(key, "version" | "name" | "recipe" | "clients" | "techniques" | "random_faults")
-        || has(serde_json::to_value(cluster))
-        || has(serde_json::to_value(load))
-        || has(serde_json::to_value(demands));
-    belongs_at_top.then_some("a setting of the whole scenario goes above the first line in square brackets")
+fn advice_in_table(key: &str, file: &Table) -> Option<&'static str> {
+    file.knows(key).then_some("a setting of the whole scenario goes above the first line in square brackets")
 }

@@ -11,6 +11,8 @@ mod systematic;
 pub(crate) use faults::can_strike;
 pub(crate) use shrink::shrink;
 pub(crate) use simpler::MAX_SHIFT;
+#[cfg(feature = "cli")]
+pub(crate) use strategy::draw_plan;
 pub use strategy::{cluster_configs, fault_plans};
 pub(crate) use systematic::Sweep;
 pub use systematic::{Covered, Exploration};
@@ -18,7 +20,8 @@ pub use systematic::{Covered, Exploration};
 use crate::{Case, Faults, Scenario};
 use rand::{RngExt, seq::IndexedRandom};
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, ops::RangeInclusive, time::Duration};
+use zksim_models::history::Roles;
 use zksim_sim::{Rng, RunConfig, Stream};
 
 /// A way of finding bugs sooner than plain random faults do. All are on by default.
@@ -91,11 +94,17 @@ pub(crate) fn draw_case(scenario: &Scenario, seed: u64) -> Case {
     let usual = scenario.workload.usual_clients();
     let drawn = generator.rng.random_range(usual.clone());
     let clients = generator.setting(definition.clients, 3.clamp(*usual.start(), *usual.end()), &[drawn]);
+    let count = |(name, counts): &(&str, RangeInclusive<usize>)| {
+        let (drawn, default) = (generator.rng.random_range(counts.clone()), 3.clamp(*counts.start(), *counts.end()));
+        (name.to_string(), generator.setting(definition.roles.get(*name).copied(), default, &[drawn]))
+    };
+    let roles = Roles(scenario.workload.roles().iter().map(count).collect());
+    let clients = if roles.is_empty() { clients } else { roles.clients() };
     let load = generator.load(&definition.load, &cluster);
     let faults = match &definition.faults {
         Faults::Scripted(plan) => plan.clone(),
         Faults::Random(kinds) => generator.plan(kinds, &cluster, clients, &load),
     };
-    let run = RunConfig { seed, engine: scenario.engine, clients, cluster, faults, limits: definition.limits };
+    let run = RunConfig { seed, engine: scenario.engine, clients, roles, cluster, faults, limits: definition.limits };
     Case { run, load, drawn_from: None }
 }

@@ -82,27 +82,23 @@ impl<T: Clone + Debug> ValueTree for Shrinker<T> {
 
 /// The last of the ever `simpler` forms of `case` that `fails` accepts. It stops early once `fails` returns `None`.
 fn descend(
-    case: Case,
-    simpler: impl Fn(&Case) -> Vec<Case> + 'static,
+    mut best: Case,
+    simpler: impl Fn(&Case) -> Vec<Case>,
     fails: &mut impl FnMut(&Case) -> Option<bool>,
 ) -> Case {
-    let mut shrinker = Shrinker::new(case, simpler);
-    shrinker.simplify();
-    while let Some(failed) = shrinker.on_trial.as_ref().and_then(&mut *fails) {
-        if failed {
-            shrinker.simplify()
-        } else {
-            shrinker.complicate()
-        };
+    loop {
+        match simpler(&best).into_iter().map_while(|case| Some((fails(&case)?, case))).find(|(failed, _)| *failed) {
+            Some((_, case)) => best = case,
+            None => return best,
+        }
     }
-    shrinker.best
 }
 
 /// The smallest run of `scenario` that could be found to fail as `case` does.
 ///
 /// `trial` says whether a run does so, and how many steps it took.
 pub(crate) fn shrink(scenario: &Scenario, case: Case, trial: impl FnMut(&Case) -> Option<(bool, u64)>) -> Case {
-    let (fixed, seed, trial) = (Fixed::by(scenario), case.seed(), RefCell::new(trial));
+    let (fixed, seed, trial) = (&Fixed::by(scenario), case.seed(), RefCell::new(trial));
     let within = |mut budget: u64| {
         let (trial, mut runs) = (&trial, 0);
         move |case: &Case| {
@@ -117,7 +113,10 @@ pub(crate) fn shrink(scenario: &Scenario, case: Case, trial: impl FnMut(&Case) -
     // failure is first looked for in small runs with plans of their own.
     let (mut scenario, mut best) = (scenario.clone(), case);
     let usual_clients = fixed.fewest_clients.max(*scenario.workload.usual_clients().end());
-    if (best.run.clients > usual_clients || best.load.rounds > MANY_ROUNDS) && scenario.sweep.is_none() {
+    if (best.run.clients > usual_clients || best.load.rounds > MANY_ROUNDS)
+        && scenario.sweep.is_none()
+        && best.run.roles.is_empty()
+    {
         let (rounds, most) = (best.load.rounds.min(MANY_ROUNDS), usual_clients.min(best.run.clients));
         let found = (fixed.fewest_clients..=most).find_map(|clients| {
             let (small, mut fails) = (scenario.clone().clients(clients).rounds(rounds), within(STEPS_A_STAGE / 2));

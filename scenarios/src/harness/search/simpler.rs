@@ -2,7 +2,8 @@
 
 use crate::{Case, Faults, Scenario};
 use std::time::Duration;
-use zksim_sim::{ClusterConfig, Fault, FaultPlan, Trigger};
+use zksim_models::history::ClientId;
+use zksim_sim::{ClientPick, ClusterConfig, Fault, FaultPlan, RunConfig, Trigger};
 
 /// How many moments earlier or later a fault is tried once the timing has changed.
 pub(crate) const MAX_SHIFT: i32 = 12;
@@ -13,9 +14,10 @@ const FEW_FAULTS: usize = 12;
 
 /// What shrinking must leave alone: the ensemble as far as a scenario fixes it, and all that a test's own code may
 /// count on.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Fixed {
     pub fewest_clients: usize,
+    fewest_of_each_role: Vec<usize>,
     plan: bool,
     servers: bool,
     skew: bool,
@@ -28,6 +30,7 @@ impl Fixed {
         let (cluster, is_free_form) = (&definition.cluster, workload.is_free_form());
         Self {
             fewest_clients: definition.clients.filter(|_| is_free_form).unwrap_or(workload.fewest_clients()),
+            fewest_of_each_role: workload.roles().iter().map(|(_, counts)| *counts.start()).collect(),
             plan: is_free_form && matches!(definition.faults, Faults::Scripted(_)),
             servers: cluster.servers.is_some(),
             skew: cluster.skew.is_some(),
@@ -135,7 +138,7 @@ pub(super) fn simpler_plans(plan: &FaultPlan) -> Vec<FaultPlan> {
     [fewer_faults(plan), shorter_faults(plan)].concat()
 }
 
-pub(super) fn simpler_clusters(cluster: &ClusterConfig, fixed: Fixed) -> Vec<ClusterConfig> {
+pub(super) fn simpler_clusters(cluster: &ClusterConfig, fixed: &Fixed) -> Vec<ClusterConfig> {
     let mut edits = Edits::of(cluster);
     edits.add_unless(fixed.presets, |cluster| cluster.presets.clear());
     edits.add_unless(fixed.servers, |cluster| cluster.servers = cluster.servers.min(3));
@@ -144,11 +147,36 @@ pub(super) fn simpler_clusters(cluster: &ClusterConfig, fixed: Fixed) -> Vec<Clu
     edits.found
 }
 
+/// Changes how many play a role. Each fault stays with the role that it struck.
+fn set_count(run: &mut RunConfig, role: usize, count: usize) {
+    let before = run.roles.clone();
+    run.roles.0[role].1 = count;
+    for pick in run.faults.iter_mut().filter_map(|fault| fault.action.client_mut()) {
+        if let ClientPick::Number(id) = pick
+            && let Some((role, number)) = before.place(ClientId(*id % run.clients as u32))
+        {
+            let earlier: usize = run.roles.0[..role].iter().map(|(_, count)| count).sum();
+            *id = (earlier + number.min(run.roles.0[role].1.saturating_sub(1))) as u32;
+        }
+    }
+    run.clients = run.roles.clients();
+}
+
 /// The forms of `case` with fewer clients or operations.
-pub(super) fn lighter_cases(case: &Case, Fixed { fewest_clients, .. }: Fixed) -> Vec<Case> {
-    let (mut edits, clients, rounds) = (Edits::of(case), case.run.clients, case.load.rounds);
-    for fewer in [fewest_clients, fewest_clients + 1, clients / 2, clients - clients.div_ceil(8)] {
-        edits.add(|case| case.run.clients = fewer.max(fewest_clients).min(clients));
+pub(super) fn lighter_cases(case: &Case, fixed: &Fixed) -> Vec<Case> {
+    let (mut edits, rounds) = (Edits::of(case), case.load.rounds);
+    let below = |count: usize, fewest: usize| {
+        [fewest, fewest + 1, count / 2, count - count.div_ceil(8)].map(|fewer| fewer.max(fewest).min(count))
+    };
+    for fewer in below(case.run.clients, fixed.fewest_clients) {
+        edits.add_unless(!case.run.roles.is_empty(), |case| case.run.clients = fewer);
+    }
+    let names_a_client =
+        case.run.faults.iter().any(|fault| matches!(fault.action.client(), Some(ClientPick::Number(_))));
+    for (role, ((_, count), fewest)) in case.run.roles.0.iter().zip(&fixed.fewest_of_each_role).enumerate() {
+        for fewer in below(*count, *fewest) {
+            edits.add_unless(fixed.plan && names_a_client, |case| set_count(&mut case.run, role, fewer));
+        }
     }
     for fewer in [1, rounds / 2, rounds - rounds.div_ceil(8)] {
         edits.add(|case| case.load.rounds = fewer.max(1));
@@ -157,7 +185,7 @@ pub(super) fn lighter_cases(case: &Case, Fixed { fewest_clients, .. }: Fixed) ->
 }
 
 /// The forms of `case` that have less in them: faults, clients, operations or servers.
-pub(super) fn smaller_cases(case: &Case, fixed: Fixed) -> Vec<Case> {
+pub(super) fn smaller_cases(case: &Case, fixed: &Fixed) -> Vec<Case> {
     let mut edits = Edits::of(case);
     for plan in fewer_faults(&case.run.faults) {
         edits.add_unless(fixed.plan, |case| case.run.faults = plan);
@@ -169,7 +197,7 @@ pub(super) fn smaller_cases(case: &Case, fixed: Fixed) -> Vec<Case> {
     edits.found
 }
 
-pub(super) fn simpler_cases(case: &Case, fixed: Fixed) -> Vec<Case> {
+pub(super) fn simpler_cases(case: &Case, fixed: &Fixed) -> Vec<Case> {
     let smaller = smaller_cases(case, fixed);
     let mut edits = Edits { of: case, found: smaller.clone() };
     edits.add(|case| case.load.varied = false);

@@ -10,7 +10,7 @@ use proptest::{
     strategy::{NewTree, Strategy, ValueTree},
     test_runner::TestRunner,
 };
-use std::{cell::LazyCell, fmt};
+use std::{cell::LazyCell, collections::BTreeSet, fmt};
 use strum::VariantArray;
 use zksim_models::history::FaultKind;
 use zksim_sim::{ClusterConfig, FaultPlan, Recording, Stream};
@@ -43,32 +43,38 @@ fn roll<T>(seed: u64, draw: impl FnOnce(&mut Generator) -> T) -> T {
 
 /// Ensembles of every size, with various timeouts and latencies.
 pub fn cluster_configs() -> impl Strategy<Value = ClusterConfig> {
-    let simpler = |cluster: &ClusterConfig| simpler_clusters(cluster, Fixed::default());
+    let simpler = |cluster: &ClusterConfig| simpler_clusters(cluster, &Fixed::default());
     Seeded(move |seed| Shrinker::new(roll(seed, |generator| generator.cluster(&ClusterChoices::default())), simpler))
 }
 
 /// Plans with every kind of fault, timed for `clients` clients on `cluster`. They shrink to fewer and shorter faults.
 pub fn fault_plans(cluster: ClusterConfig, clients: usize) -> impl Strategy<Value = FaultPlan> {
     let kinds = FaultKind::VARIANTS.iter().copied().collect();
-    Seeded(move |seed| {
-        Shrinker::new(
-            roll(seed, |generator| generator.plan(&kinds, &cluster, clients, &Load::default())),
-            simpler_plans,
-        )
-    })
+    Seeded(move |seed| Shrinker::new(draw_plan(seed, &kinds, &cluster, clients, &Load::default()), simpler_plans))
+}
+
+/// The plan that a campaign with every technique might draw for such a run.
+pub(crate) fn draw_plan(
+    seed: u64,
+    kinds: &BTreeSet<FaultKind>,
+    cluster: &ClusterConfig,
+    clients: usize,
+    load: &Load,
+) -> FaultPlan {
+    roll(seed, |generator| generator.plan(kinds, cluster, clients, load))
 }
 
 impl Scenario {
     /// The runs that this scenario's seeds draw, for [`Scenario::check_case`]. They shrink as a campaign's do:
     /// one that breaks a property shrinks only to runs with the same failure.
     pub fn cases(&self) -> impl Strategy<Value = Case> + use<> {
-        let (scenario, fixed) = (self.clone(), Fixed::by(self));
+        let scenario = self.clone();
         Seeded(move |seed| {
-            let (case, scenario) = (scenario.case(seed), scenario.clone());
+            let (case, fixed, scenario) = (scenario.case(seed), Fixed::by(&scenario), scenario.clone());
             let violation = move |case: &Case| quietly(|| scenario.replay(case, Recording::Checks)).ok()?.violation;
             let (drawn, of_drawn) = (case.clone(), violation.clone());
             let first = LazyCell::new(move || of_drawn(&drawn));
-            Shrinker::new(case, move |case| simpler_cases(case, fixed)).only(move |case| {
+            Shrinker::new(case, move |case| simpler_cases(case, &fixed)).only(move |case| {
                 first.as_ref().is_none_or(|first| violation(case).is_some_and(|found| found.is_same_failure(first)))
             })
         })

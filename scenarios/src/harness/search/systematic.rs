@@ -8,8 +8,7 @@ use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
     time::Duration,
 };
-use zksim_models::Error;
-use zksim_models::history::{EventKind, FaultKind, History};
+use zksim_models::history::FaultKind;
 use zksim_reports::{Summary, Undecided};
 use zksim_sim::{
     Action, ClientPick, ConfigError, Direction, Fault, FaultPlan, Moment, Observer, Recording, ServerPick, WriteKind,
@@ -177,14 +176,7 @@ impl Campaign {
 
 /// How often a run reaches [`Moment::Step`].
 fn steps(scenario: &Scenario, case: &Case) -> Result<u32, ConfigError> {
-    let History { events, .. } = &scenario.run_case(case, &Observer::from(Recording::Calls))?.history;
-    let is_step = |kind: &EventKind| match kind {
-        // These two come from the client itself.
-        EventKind::Return { result, .. } => !matches!(**result, Err(Error::ConnectionLoss | Error::SessionExpired)),
-        kind => matches!(kind, EventKind::Call { .. } | EventKind::Notified { .. }),
-    };
-    let started = events.iter().skip_while(|event| event.kind != EventKind::Started);
-    Ok(started.filter(|event| is_step(&event.kind)).count() as u32)
+    Ok(scenario.run_case(case, &Observer::from(Recording::Checks))?.history.client_steps as u32)
 }
 
 /// Each kind of fault that the scenario allows, aimed at the client whose step it is. Where it matters whether a

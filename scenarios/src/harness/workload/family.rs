@@ -1,9 +1,9 @@
 //! What the families' workloads share.
 
-use super::{CallWindow, Fallible, OddStart, Workload, live_session};
+use super::{CallWindow, Fallible, OddStart, Workload};
 use crate::{Case, Demands};
 use futures_lite::FutureExt;
-use std::{cell::Cell, ops::RangeInclusive};
+use std::{cell::Cell, ops::RangeInclusive, time::Duration};
 use zksim_models::Client;
 use zksim_models::check::{Checker, Property};
 use zksim_models::history::{Item, Remark};
@@ -11,6 +11,7 @@ use zksim_sim::{Actor, Cast, SimClient};
 
 /// How often a look at rest is tried, if each time a connection drops.
 const LOOKS: usize = 4;
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 /// A workload that promises all that its checkers can judge, and keeps the time limits of any calls that have one.
 pub struct Family<F> {
@@ -80,6 +81,7 @@ pub struct Opened<F, R> {
 impl<R, F: AsyncFn(SimClient) -> Fallible<R>> Opened<F, R> {
     /// Nothing is opened until it is needed.
     pub fn new(actor: &Actor, outlasts_its_session: bool, open: F) -> Self {
+        let outlasts_its_session = outlasts_its_session || actor.has_own_client();
         Self { actor: actor.clone(), open, outlasts_its_session, recipe: None, count: 0 }
     }
 
@@ -91,10 +93,17 @@ impl<R, F: AsyncFn(SimClient) -> Fallible<R>> Opened<F, R> {
             !self.outlasts_its_session && (has_ended(zk) || has_ended(&self.actor.newest_session()))
         });
         while self.recipe.is_none() {
-            let zk = live_session(&self.actor).await?;
+            let zk = if self.actor.has_own_client() {
+                self.actor.zk().clone()
+            } else {
+                self.actor.lasting_session().await?
+            };
             let opened = CallWindow::open(&self.actor).excuse("opening the recipe", (self.open)(zk.clone()).await)?;
             self.recipe = opened.map(|recipe| (recipe, zk));
             self.count += 1;
+            if self.recipe.is_none() && self.actor.has_own_client() {
+                reconnected(&self.actor).await;
+            }
         }
         Ok(&mut self.recipe.as_mut().expect("it has just been opened").0)
     }
@@ -149,7 +158,14 @@ pub fn item_in(bytes: &[u8]) -> Fallible<Item> {
 
 /// Waits out a dropped connection, so that a call that failed is not made again at the same instant.
 pub async fn reconnected(actor: &Actor) {
-    _ = actor.newest_session().connected().await;
+    if actor.has_own_client() {
+        // Such a client may connect only when it is next called.
+        if actor.disconnects().is_none() {
+            actor.process().sleep(RETRY_PAUSE).await;
+        }
+    } else {
+        _ = actor.newest_session().connected().await;
+    }
 }
 
 /// The value of `call`, unless the run settles first.

@@ -63,6 +63,11 @@ pub trait Workload: Send + Sync + 'static {
         2..=5
     }
 
+    /// The roles that its clients play, each with how many a seed draws. Shrinking stops at the fewest.
+    fn roles(&self) -> &[(&'static str, RangeInclusive<usize>)] {
+        &[]
+    }
+
     /// How some of its runs may start with a counter near its 32-bit limit.
     fn odd_start(&self) -> Option<OddStart> {
         None
