@@ -129,12 +129,18 @@ pub mod search {
     };
 }
 
-/// The parts that workloads are built from, and the workloads that take options.
+/// The parts that workloads are built from, and those of the built-in families.
 pub mod workload {
     pub use crate::{
         families::{
-            lock::{LOCK_PATH, LockWorkload, ShippedLock},
-            queue::{QUEUE_PATH, QueueWorkload},
+            barrier::{BARRIER_PATH, BarrierRecipe, Member},
+            cache::{CACHE_PATH, CacheRecipe},
+            config::{CONFIG_PATH, ConfigRecipe},
+            counter::{COUNTER_PATH, CounterRecipe},
+            election::ElectionRecipe,
+            lock::{LOCK_PATH, LockRecipe, LockWorkload, ShippedLock},
+            queue::{QUEUE_PATH, QueueRecipe, QueueWorkload, WorkQueueRecipe},
+            registry::{REGISTRY_PATH, RegistryRecipe},
         },
         harness::workload::*,
     };

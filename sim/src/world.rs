@@ -74,7 +74,7 @@ impl Env {
             .unwrap_or_else(|| self.net.open(NodeId::Server(from), NodeId::Server(to)));
         self.ballot_ports[from.index()][to.index()] = Some(port);
         self.ballot_ports[to.index()][from.index()] = Some(port.opposite());
-        self.net.send(port, Payload::Ballot(ballot));
+        self.net.send(port, Payload::Ballot(Box::new(ballot)));
     }
 
     pub fn broadcast(&mut self, ballot: Ballot) {

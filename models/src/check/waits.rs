@@ -39,13 +39,15 @@ impl<'a> Waits<'a> {
     pub fn describe_all(&mut self, stuck: &[Waiting]) -> String {
         let mut groups: Map<_, Vec<&Waiting>> = Map::default();
         for waiting in stuck {
+            let watch = waiting.watches.first();
+            let is_own = watch.and_then(|path| self.owner(self.tree.nodes.get(path)?)) == Some(waiting.client);
             groups
-                .entry((waiting.busy, waiting.watches.first(), waiting.pending.filter(|_| !waiting.busy)))
+                .entry((waiting.busy, watch, is_own, waiting.pending.filter(|_| !waiting.busy)))
                 .or_default()
                 .push(waiting);
         }
-        // Whoever watches nothing is the likeliest cause of the others' waits.
-        groups.sort_by_key(|(busy, watch, _), _| *busy || watch.is_some());
+        // Whoever watches nothing, or a node of its own, is the likeliest cause of the others' waits.
+        groups.sort_by_key(|(busy, watch, is_own, _), _| *busy || watch.is_some() && !is_own);
         let mut parts = Vec::new();
         for group in groups.values().take(DESCRIBED) {
             let others = match &group[1..] {

@@ -4,7 +4,7 @@ mod broker;
 
 use broker::{Leaders, add_topic, assign, run_broker};
 use std::time::Duration;
-use zksim::{Candidate, Catalogue, Fallible, FencedStore, Property, Protocol, Scenario, StepDown, equal};
+use zksim::{Candidate, Catalogue, Client, Fallible, FencedStore, Property, Protocol, Scenario, StepDown, equal};
 
 fn controller() -> Scenario {
     let protocol = Protocol::sharing(FencedStore::<Leaders>::default)
@@ -17,10 +17,12 @@ fn controller() -> Scenario {
         .role("admin", 1..=2, async |actor, store| {
             actor.sleep_up_to(Duration::from_secs(20)).await;
             while add_topic(&actor.live_session().await?, &format!("topic-{}", actor.number())).await.is_err() {}
-            let is_current = async || -> Fallible<_> {
-                Ok(equal(store.value(), Some(assign(&actor.live_session().await?).await?.0)))
+            let look = async || -> Fallible<_> {
+                let zk = actor.live_session().await?;
+                let found = (zk.list_children("/brokers").await?.len(), store.value());
+                Ok(equal(found, (actor.count_of("broker"), Some(assign(&zk).await?.0))))
             };
-            actor.eventually("the store has each topic's leader", is_current).await;
+            actor.eventually("all brokers are registered, and the store has each topic's leader", look).await;
             Ok(())
         });
     let demands = [Property::MutualExclusion, Property::Fencing];
@@ -28,11 +30,7 @@ fn controller() -> Scenario {
 }
 
 fn main() -> std::process::ExitCode {
-    zksim::cli::run(Catalogue::new().with(
-        "controller",
-        "Brokers elect a controller, which assigns topics",
-        controller(),
-    ))
+    zksim::cli::run(Catalogue::new().with("controller", "Brokers elect a controller", controller()))
 }
 
 #[test]

@@ -53,10 +53,10 @@ fn traces_are_pinned() {
     // A change here means that saved failures diverge: the model, the generator, rand or rustc-hash has changed.
     let hash =
         |name, engine| campaign(&catalogue::find(name).unwrap().scenario().on(engine), 20).trace_hash.to_string();
-    assert_eq!(hash("bench/writes", Engine::Builtin), "60973ff99ce176bf");
-    assert_eq!(hash("lock/fair", Engine::Builtin), "25a7a3e9c4e75c56");
+    assert_eq!(hash("bench/writes", Engine::Builtin), "8341763e608a10fb");
+    assert_eq!(hash("lock/fair", Engine::Builtin), "d74411e0412a148b");
     #[cfg(madsim)]
-    assert_eq!(hash("lock/fair", Engine::Madsim), "8c5f82963b60177e");
+    assert_eq!(hash("lock/fair", Engine::Madsim), "e34cd52c8498b5b7");
 }
 
 #[test]

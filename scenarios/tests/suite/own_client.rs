@@ -104,7 +104,11 @@ impl Wire {
                 }
                 None => match within(
                     process.heartbeat(welcome.timeout / 3),
-                    async { Some(self.asked.wait().await) }.or(async { link.receive().await.and(None) }),
+                    async {
+                        self.asked.wait().await;
+                        Some(())
+                    }
+                    .or(async { link.receive().await.and(None) }),
                 )
                 .await
                 {

@@ -89,7 +89,8 @@ impl SimClient {
         self.process.shared.lock().world.clients[self.connection].server()
     }
 
-    pub(crate) fn is_lasting(&self) -> bool {
+    /// Whether it stays open for as long as its process lives, as an actor's first session does.
+    pub fn is_lasting(&self) -> bool {
         self._owner.is_none()
     }
 

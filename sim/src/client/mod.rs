@@ -72,7 +72,7 @@ impl Clients {
     }
 
     /// Lends a connection what it needs of its process.
-    #[inline]
+    #[inline(always)]
     fn with<T>(&mut self, id: ConnectionId, env: &mut Env, act: impl FnOnce(&mut Connection, &mut Local) -> T) -> T {
         let connection = &mut self.connections[id.0];
         act(connection, &mut Local { now: env.processes[connection.client].clock.read(env.now()), env })
@@ -116,11 +116,6 @@ impl Clients {
     /// Whether one of the process's connections is looking for a server.
     pub fn is_connecting(&self, client: ClientId) -> bool {
         self.of(client).any(|connection| connection.session.state == SessionState::Disconnected)
-    }
-
-    /// Whether the connection stays open whether or not anyone has a handle on it.
-    pub fn is_lasting(&self, id: ConnectionId) -> bool {
-        self[id].owner.strong_count() == 0
     }
 
     /// The xid of the connection's next call. Those before it may not have been sent yet.

@@ -1,7 +1,7 @@
 //! What a workload's code can do besides calling ZooKeeper.
 
 use super::{Cluster, Condition, Shared};
-use crate::{Process, SimClient, World, process::Library};
+use crate::{Process, SimClient, process::Library};
 use std::{
     borrow::Cow,
     hash::Hash,
@@ -67,26 +67,13 @@ impl Actor {
     /// Waits for a session that is connected: the newest, or an earlier one that is still open, or else a new one that,
     /// like the first, stays open whether or not anyone has a handle on it.
     pub async fn live_session(&self) -> Result<SimClient> {
-        self.connected_session(false).await
-    }
-
-    /// As [`Actor::live_session`], but never one from `new_session`, which the code that opened it may yet close.
-    pub async fn lasting_session(&self) -> Result<SimClient> {
-        self.connected_session(true).await
-    }
-
-    async fn connected_session(&self, must_last: bool) -> Result<SimClient> {
         loop {
             let newest = self.newest_session();
-            if (!must_last || newest.is_lasting()) && newest.connected().await.is_ok() && !newest.is_over() {
+            if newest.connected().await.is_ok() && !newest.is_over() {
                 return Ok(newest);
             }
             // The recipe may have opened one by itself in the meantime.
-            let has_another = {
-                let World { env, clients, .. } = &mut self.process().shared.lock().world;
-                env.fall_back(self.id(), |id| !must_last || clients.is_lasting(id))
-            };
-            if !has_another {
+            if !self.zk.process.shared.lock().world.env.fall_back(self.id()) {
                 return newest.new_lasting_session().await;
             }
         }

@@ -10,7 +10,10 @@ use rand::RngExt;
 use slotmap::SlotMap;
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     task::{Context, Wake, Waker},
 };
 use zksim_models::{
@@ -29,9 +32,16 @@ struct Task {
     is_ready: bool,
 }
 
+#[derive(Default)]
+struct Woken {
+    tasks: Mutex<Vec<TaskId>>,
+    /// Spares the executor the lock, since it mostly finds nothing.
+    has_any: AtomicBool,
+}
+
 struct TaskWaker {
     task: TaskId,
-    woken: Arc<Mutex<Vec<TaskId>>>,
+    woken: Arc<Woken>,
 }
 
 impl Wake for TaskWaker {
@@ -40,13 +50,15 @@ impl Wake for TaskWaker {
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
-        self.woken.lock().expect("nothing panics under this lock").push(self.task);
+        let mut tasks = self.woken.tasks.lock().expect("nothing panics under this lock");
+        tasks.push(self.task);
+        self.woken.has_any.store(true, Relaxed);
     }
 }
 
 struct Executor {
     tasks: SlotMap<TaskId, Task>,
-    woken: Arc<Mutex<Vec<TaskId>>>,
+    woken: Arc<Woken>,
     ready: Vec<TaskId>,
     /// The ready tasks of each paused client.
     paused: Map<ClientId, Vec<TaskId>>,
@@ -71,7 +83,12 @@ impl Executor {
     }
 
     fn collect_woken(&mut self) {
-        for id in self.woken.lock().expect("nothing panics under this lock").drain(..) {
+        if !self.woken.has_any.load(Relaxed) {
+            return;
+        }
+        let mut woken = self.woken.tasks.lock().expect("nothing panics under this lock");
+        self.woken.has_any.store(false, Relaxed);
+        for id in woken.drain(..) {
             if self.tasks.get_mut(id).is_some_and(|task| !std::mem::replace(&mut task.is_ready, true)) {
                 self.ready.push(id);
             }

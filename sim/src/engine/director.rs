@@ -331,9 +331,13 @@ impl Director {
         let is_service = |client| self.actors.get(client).is_some_and(|actor| actor.is_service && !actor.is_finished);
         let waits = match self.ending {
             Some(Ending::Stuck(_)) => overdue::waits(world, |client, _| is_service(client)),
-            _ if checker.is_some() => {
-                overdue::waits(world, |client, has_watch| has_watch || is_service(client) && Some(client) != checker)
-            }
+            _ if checker.is_some() => overdue::waits(world, |client, has_watch| match Some(client) == checker {
+                // Its watches may be those of the check itself.
+                true => {
+                    has_watch && (is_service(client) || self.actors.get(client).is_some_and(|actor| actor.tasks > 0))
+                }
+                false => has_watch || is_service(client),
+            }),
             _ => Vec::new(),
         };
         let mut history = world.take_history();

@@ -53,6 +53,15 @@ impl Core {
         self.commands.push_back(Command::Spawn(client, task));
     }
 
+    #[inline(never)]
+    fn catch_up_with_host(&mut self) {
+        let Some(host) = &self.host else { return };
+        host.enter();
+        let now = host.now();
+        self.director.enter(now, &mut self.world);
+        self.world.env.net.now = self.world.now().max(now);
+    }
+
     /// Lets the fault plan and the phases of the run react to what has just happened.
     #[inline(always)]
     pub(super) fn look(&mut self) {
@@ -103,14 +112,11 @@ impl Shared {
     }
 
     /// The run's state, for client code.
-    #[inline]
+    #[inline(always)]
     pub fn lock(&self) -> MutexGuard<'_, Core> {
         let mut core = self.lock_quietly();
-        if let Some(host) = &core.host {
-            host.enter();
-            let (now, Core { world, director, .. }) = (host.now(), &mut *core);
-            director.enter(now, world);
-            world.env.net.now = world.now().max(now);
+        if core.host.is_some() {
+            core.catch_up_with_host();
         }
         core
     }

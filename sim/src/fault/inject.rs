@@ -60,7 +60,6 @@ pub(crate) fn lose_reply_if_awaited(link: LinkId, txn: &Txn, env: &mut Env) {
 
 impl World {
     /// Puts a fault in place. It is counted when it first makes a difference, which may be never.
-
     pub fn inject(&mut self, action: &Action) -> FaultId {
         self.inject_about(action, None).0
     }

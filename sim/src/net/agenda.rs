@@ -1,6 +1,6 @@
 //! What is due when. Time jumps from one entry to the next.
 
-use super::Port;
+use super::{LinkId, Port};
 use std::{cmp::Reverse, collections::BinaryHeap};
 use zksim_models::history::{ClientId, ServerId, Time};
 
@@ -15,52 +15,66 @@ pub(crate) enum Due {
 }
 
 /// How many deliveries the short list holds.
-const SHORT_LIST: usize = 32;
+const SLOTS: u64 = 16;
+const EMPTY: u64 = u64::MAX;
 
-/// Messages in flight are few and soon due, while timers are many and distant. So deliveries go in a short sorted
-/// list, which is much quicker than a heap at that size, and the heap takes timers and whatever does not fit.
+/// Messages in flight are few and soon due, while timers are many and distant. So deliveries go in a short list that is
+/// searched without a branch, which is much quicker than keeping it in order. A heap takes timers and what does not fit.
 #[derive(Debug)]
 pub(crate) struct Agenda {
-    /// Latest first.
-    short: Vec<(Time, Port)>,
+    /// For each slot, its time times [`SLOTS`] plus its number, so that the least key says both.
+    keys: [u64; SLOTS as usize],
+    ports: [Port; SLOTS as usize],
+    least_key: u64,
+    /// One bit for each slot that is free.
+    free: u16,
     rest: BinaryHeap<Reverse<(Time, Due)>>,
     rest_starts: Time,
 }
 
 impl Agenda {
     pub fn new() -> Self {
-        Self { short: Vec::with_capacity(SHORT_LIST), rest: BinaryHeap::with_capacity(32), rest_starts: Time::NEVER }
+        let (keys, ports) = ([EMPTY; _], [Port::caller(LinkId::default()); _]);
+        Self {
+            keys,
+            ports,
+            least_key: EMPTY,
+            free: u16::MAX,
+            rest: BinaryHeap::with_capacity(32),
+            rest_starts: Time::NEVER,
+        }
     }
 
+    #[inline(never)]
     pub fn add(&mut self, at: Time, due: Due) {
         self.rest_starts = self.rest_starts.min(at);
         self.rest.push(Reverse((at, due)));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_delivery(&mut self, at: Time, port: Port) {
-        let mut place = self.short.len();
-        if place == SHORT_LIST {
+        if self.free == 0 {
             return self.add(at, Due::Delivery(port));
         }
-        self.short.push((at, port));
-        let list = &mut self.short[..=place];
-        while place > 0 && list[place - 1].0 <= at {
-            list[place] = list[place - 1];
-            place -= 1;
-        }
-        list[place] = (at, port);
+        let slot = self.free.trailing_zeros() as usize;
+        let key = at.0 * SLOTS + slot as u64;
+        (self.keys[slot], self.ports[slot]) = (key, port);
+        (self.free, self.least_key) = (self.free & (self.free - 1), self.least_key.min(key));
     }
 
     #[inline]
     pub fn next_time(&self) -> Time {
-        self.short.last().map_or(self.rest_starts, |(at, _)| self.rest_starts.min(*at))
+        if self.least_key == EMPTY { self.rest_starts } else { self.rest_starts.min(Time(self.least_key / SLOTS)) }
     }
 
     #[inline]
     pub fn pop(&mut self) -> Option<(Time, Due)> {
-        if let Some((at, port)) = self.short.pop_if(|(at, _)| *at <= self.rest_starts) {
-            return Some((at, Due::Delivery(port)));
+        let (at, slot) = (Time(self.least_key / SLOTS), (self.least_key % SLOTS) as usize);
+        if self.least_key != EMPTY && at <= self.rest_starts {
+            (self.keys[slot], self.free) = (EMPTY, self.free | 1 << slot);
+            let least = |keys: &[u64]| keys[0].min(keys[1]).min(keys[2].min(keys[3]));
+            self.least_key = least(&[0, 4, 8, 12].map(|first| least(&self.keys[first..])));
+            return Some((at, Due::Delivery(self.ports[slot])));
         }
         let Reverse(first) = self.rest.pop()?;
         self.rest_starts = self.rest.peek().map_or(Time::NEVER, |Reverse((at, _))| *at);

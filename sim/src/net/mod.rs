@@ -113,13 +113,13 @@ impl Network {
         Port { link: self.links.insert(Link { ends, slowness }), side: Side::Caller }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, from: Port, payload: Payload) {
         self.send_at(self.now, from, payload);
     }
 
     /// Sends a message that leaves no sooner than `sent`, and not at all if its sender crashes first.
-    #[inline]
+    #[inline(always)]
     pub fn send_at(&mut self, sent: Time, from: Port, payload: Payload) {
         if let Some(inbox) = self.make_way(sent, from) {
             inbox.0.push_back(Packet { sent, arrives: inbox.1, payload });
@@ -219,7 +219,7 @@ impl Network {
     }
 
     /// Takes the message that [`Network::arrival`] announced.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, port: Port) -> Packet {
         let end = &mut self.links[port.link].ends[port.side as usize];
         if let Some(next) = end.inbox.get(1) {

@@ -7,13 +7,15 @@ use crate::{
 use zksim_models::{Xid, history::MessageKind};
 
 /// The large kinds are boxed. Most messages are a zxid, and moving each as if it were a reply cost more.
+/// A tag of a whole word is quicker to test and to copy than one packed into a message.
 #[derive(Debug)]
+#[repr(u64)]
 pub(crate) enum Payload {
     ToServer(Box<ToServer>),
     ToClient(Box<ToClient>),
     ToLeader(ToLeader),
     ToFollower(ToFollower),
-    Ballot(Ballot),
+    Ballot(Box<Ballot>),
     /// The other end has closed the link, or it was reset.
     Closed,
 }
@@ -22,11 +24,9 @@ impl Payload {
     /// Whether it passes between servers for any purpose but a ping.
     #[inline]
     pub fn is_server_work(&self) -> bool {
-        match self {
-            Self::ToLeader(message) => !matches!(message, ToLeader::Pong(_)),
-            Self::ToFollower(message) => !matches!(message, ToFollower::Ping),
-            other => matches!(other, Self::Ballot(_)),
-        }
+        let is_ping =
+            matches!(self, Self::ToLeader(ToLeader::Pong(_))) | matches!(self, Self::ToFollower(ToFollower::Ping));
+        matches!(self, Self::ToLeader(_) | Self::ToFollower(_) | Self::Ballot(_)) & !is_ping
     }
 
     pub fn kind(&self) -> MessageKind {

@@ -63,6 +63,7 @@ impl Follower {
         self.send(ToLeader::Forward(forward), env);
     }
 
+    #[inline(always)]
     pub fn handle_message(
         &mut self,
         message: ToFollower,
@@ -91,8 +92,8 @@ impl Follower {
                 (store.accepted_epoch, self.tries_left) = (epoch, 0);
                 self.send(ToLeader::AckEpoch { current_epoch, last_logged: store.last_logged() }, env);
             }
-            ToFollower::NewLeader { catchup, missing } => {
-                store.adopt(catchup, missing);
+            ToFollower::NewLeader(log) => {
+                store.adopt(log.0, log.1);
                 self.send(ToLeader::AckNewLeader { last_logged: store.last_logged() }, env);
             }
             ToFollower::UpToDate { committed } => {

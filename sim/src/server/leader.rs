@@ -115,6 +115,7 @@ impl Leader {
         if let Phase::Serving(broadcast) = &mut self.phase { Some((broadcast, &self.learners)) } else { None }
     }
 
+    #[inline(always)]
     pub fn handle_message(&mut self, port: Port, message: ToLeader, replica: &mut Replica, env: &mut Env) {
         if let ToLeader::FollowerInfo { server, accepted_epoch } = message {
             self.learners.drop_where(|learner| learner.server == server, env);
@@ -213,8 +214,7 @@ impl Leader {
                 (_, Phase::ChoosingEpoch) => continue,
                 (Stage::Introduced, _) => (Stage::ToldEpoch, ToFollower::LeaderInfo { epoch: store.accepted_epoch }),
                 (Stage::AckedEpoch { last_logged, .. }, Phase::Syncing | Phase::Serving(_)) => {
-                    let (catchup, missing) = store.catchup_from(last_logged);
-                    (Stage::SentLog, ToFollower::NewLeader { catchup, missing })
+                    (Stage::SentLog, ToFollower::NewLeader(Box::new(store.catchup_from(last_logged))))
                 }
                 (Stage::AckedLog, Phase::Serving(_)) => {
                     (Stage::Serving, ToFollower::UpToDate { committed: store.state.last_applied })

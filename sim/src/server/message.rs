@@ -49,7 +49,7 @@ pub(crate) enum ToLeader {
     Ack(Zxid),
     Forward(Box<Forward>),
     /// The sessions heard from since the last ping, with their timeouts.
-    Pong(Vec<(SessionId, Duration)>),
+    Pong(Box<[(SessionId, Duration)]>),
 }
 
 /// How a follower's log is made a prefix of the leader's.
@@ -65,10 +65,8 @@ pub(crate) enum ToFollower {
     LeaderInfo {
         epoch: u32,
     },
-    NewLeader {
-        catchup: Catchup,
-        missing: Vec<Arc<Txn>>,
-    },
+    /// With the transactions that the follower lacks after that.
+    NewLeader(Box<(Catchup, Vec<Arc<Txn>>)>),
     UpToDate {
         committed: Zxid,
     },
@@ -101,7 +99,8 @@ impl fmt::Display for ToFollower {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::LeaderInfo { epoch } => write!(f, "LEADERINFO, epoch {epoch}"),
-            Self::NewLeader { catchup, missing } => {
+            Self::NewLeader(log) => {
+                let (catchup, missing) = &**log;
                 match catchup {
                     Catchup::Diff => f.write_str("DIFF")?,
                     Catchup::Trunc(zxid) => write!(f, "TRUNC to {zxid}")?,

@@ -147,7 +147,7 @@ impl Server {
                 ToServer::Handshake(handshake) => replica.frontend.handle_handshake(port.link, handshake, env),
             },
             (Payload::Ballot(ballot), _) => {
-                let leader = self.election.as_mut().and_then(|election| election.handle_ballot(ballot, env));
+                let leader = self.election.as_mut().and_then(|election| election.handle_ballot(*ballot, env));
                 self.take_duty(leader, env);
             }
             (Payload::Closed, duty) => {
@@ -183,7 +183,7 @@ impl Server {
     }
 
     /// Passes on what clients asked of the leader, and sets the alarm.
-    #[inline]
+    #[inline(always)]
     fn wrap_up(&mut self, outcome: Result<(), Abdicate>, env: &mut Env) {
         if outcome.is_err() {
             self.look_for_leader(env);

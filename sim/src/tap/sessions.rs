@@ -78,10 +78,10 @@ impl Observed {
 }
 
 impl Env {
-    /// Makes the latest session of a `SimClient` that is still open, and passes `test`, the process's newest. False if there is none.
-    pub fn fall_back(&mut self, client: ClientId, test: impl Fn(ConnectionId) -> bool) -> bool {
+    /// Makes the latest session of a `SimClient` that is still open the process's newest. False if there is none.
+    pub fn fall_back(&mut self, client: ClientId) -> bool {
         let process = &mut self.tap.processes[client.index()];
-        let open = process.sessions().rfind(|session| session.is_open() && session.connection().is_some_and(&test));
+        let open = process.sessions().rfind(|session| session.is_open() && session.connection().is_some());
         open.map(|session| session.id).map(|id| process.newest = id).is_some()
     }
 

@@ -138,6 +138,7 @@ impl Tree {
     }
 
     /// Makes one change of `txn`, and returns the node's `Stat` afterwards unless it was deleted or only checked.
+    #[inline]
     pub fn apply(&mut self, change: &Change, txn: &Txn) -> Option<Stat> {
         match change {
             Change::Create { path, data, acls, mode } => return Some(self.create(path, data, acls, *mode, txn)),

@@ -1,5 +1,6 @@
 //! What the families' workloads share.
 
+use super::live_session;
 use super::{CallWindow, Fallible, OddStart, Workload};
 use crate::{Case, Demands};
 use futures_lite::FutureExt;
@@ -11,6 +12,8 @@ use zksim_sim::{Actor, Cast, SimClient};
 
 /// How often a look at rest is tried, if each time a connection drops.
 const LOOKS: usize = 4;
+/// How long an object that is dropped has to close a session of its own.
+const CLEANUP_TIME: Duration = Duration::from_secs(2);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 /// A workload that promises all that its checkers can judge, and keeps the time limits of any calls that have one.
@@ -93,11 +96,7 @@ impl<R, F: AsyncFn(SimClient) -> Fallible<R>> Opened<F, R> {
             !self.outlasts_its_session && (has_ended(zk) || has_ended(&self.actor.newest_session()))
         });
         while self.recipe.is_none() {
-            let zk = if self.actor.has_own_client() {
-                self.actor.zk().clone()
-            } else {
-                self.actor.lasting_session().await?
-            };
+            let zk = self.session().await?;
             let opened = CallWindow::open(&self.actor).excuse("opening the recipe", (self.open)(zk.clone()).await)?;
             self.recipe = opened.map(|recipe| (recipe, zk));
             self.count += 1;
@@ -106,6 +105,20 @@ impl<R, F: AsyncFn(SimClient) -> Fallible<R>> Opened<F, R> {
             }
         }
         Ok(&mut self.recipe.as_mut().expect("it has just been opened").0)
+    }
+
+    /// The session for a new object. It may be one that the last object opened, so that what that left in it shows.
+    async fn session(&self) -> Fallible<SimClient> {
+        if self.actor.has_own_client() {
+            return Ok(self.actor.zk().clone());
+        }
+        loop {
+            let zk = live_session(&self.actor).await?;
+            let seen = zk.session();
+            if zk.is_lasting() || zk.timeout(CLEANUP_TIME, zk.session_changed(seen)).await.is_err() {
+                return Ok(zk);
+            }
+        }
     }
 
     /// The object, once it has had its time to catch up and all is at rest. It waits for two settlings or more.

@@ -50,6 +50,14 @@ fn the_commands_for_gnu_parallel_run() {
 }
 
 #[test]
+fn the_guide_shows_the_controllers_test_as_it_is() {
+    let (guide, example) = (page("testing"), fs::read_to_string(in_crate("examples/controller/main.rs")).unwrap());
+    for block in blocks(&guide, "rust,ignore") {
+        assert!(example.contains(block) && block.lines().count() <= 25, "{block}");
+    }
+}
+
+#[test]
 fn every_key_fault_and_property_is_explained() {
     let mentions = |name: &str, words: Vec<String>| {
         let page = page(name);
