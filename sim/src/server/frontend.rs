@@ -1,4 +1,4 @@
-//! A server's connections to its clients: handshakes, and each connection's requests in order.
+//! A server's connections to its clients: handshakes, and each session's requests in order.
 
 use super::{
     message::{Answer, Forward, Task},
@@ -38,6 +38,13 @@ pub(super) struct Connection {
     queue: VecDeque<Queued>,
 }
 
+/// Forwarded requests whose connection has closed. ZooKeeper queues by session, so its reads here still wait for them.
+#[derive(Debug)]
+struct Abandoned {
+    session: SessionId,
+    requests: usize,
+}
+
 #[derive(Debug)]
 pub(super) struct Frontend {
     server: ServerId,
@@ -46,6 +53,7 @@ pub(super) struct Frontend {
     pub leads: bool,
     pub connections: SecondaryMap<LinkId, Connection>,
     by_session: Map<SessionId, LinkId>,
+    abandoned: Map<LinkId, Abandoned>,
     pub watches: Watches,
     /// The sessions heard from since the leader was last told: their timeouts, and when.
     pub touched: Map<SessionId, (Duration, Time)>,
@@ -62,6 +70,7 @@ impl Frontend {
             leads: false,
             connections: SecondaryMap::with_capacity(16),
             by_session: Map::default(),
+            abandoned: Map::default(),
             watches: Watches::default(),
             touched: Map::default(),
             outbox: VecDeque::new(),
@@ -130,7 +139,9 @@ impl Frontend {
                 send(link, ToClient::Reply(xid, Zxid(0), outcome.map(|()| Response::Done)), env);
                 return outcome.unwrap_or_else(|_| self.close(link, env));
             }
-            _ if connection.queue.is_empty() => return self.answer_locally(link, xid, request, &state.tree, env),
+            _ if connection.queue.is_empty() && !self.abandoned.values().any(|it| it.session == session) => {
+                return self.answer_locally(link, xid, request, &state.tree, env);
+            }
             _ => return connection.queue.push_back(Queued::Local(xid, request)),
         };
         connection.queue.push_back(Queued::Forwarded(xid));
@@ -149,7 +160,7 @@ impl Frontend {
     pub fn finish(&mut self, link: LinkId, result: Result<Response>, state: &State, env: &mut Env) {
         let Some(Queued::Forwarded(xid)) = self.connections.get_mut(link).and_then(|open| open.queue.pop_front())
         else {
-            return;
+            return self.finish_abandoned(link, state, env);
         };
         if let Err(Error::SessionMoved)
         | Ok(Response::Multi(Err(zksim_models::MultiError { error: Error::SessionMoved, .. }))) = result
@@ -157,6 +168,25 @@ impl Frontend {
             return self.close(link, env);
         }
         send(link, ToClient::Reply(xid, self.last_zxid, result), env);
+        self.answer_waiting_reads(link, state, env);
+    }
+
+    /// A request of `link` is done, though that has closed.
+    pub fn finish_abandoned(&mut self, link: LinkId, state: &State, env: &mut Env) {
+        let Some(Abandoned { session, requests }) = self.abandoned.get_mut(&link) else { return };
+        *requests -= 1;
+        if *requests == 0 {
+            let session = *session;
+            self.abandoned.swap_remove(&link);
+            if let Some(&resumed) = self.by_session.get(&session)
+                && !self.abandoned.values().any(|it| it.session == session)
+            {
+                self.answer_waiting_reads(resumed, state, env);
+            }
+        }
+    }
+
+    fn answer_waiting_reads(&mut self, link: LinkId, state: &State, env: &mut Env) {
         let is_local = |queued: &mut Queued| matches!(queued, Queued::Local(..));
         while let Some(Queued::Local(xid, request)) = self.connections[link].queue.pop_front_if(is_local) {
             self.answer_locally(link, xid, request, &state.tree, env);
@@ -171,7 +201,11 @@ impl Frontend {
 
     pub fn close(&mut self, link: LinkId, env: &mut Env) {
         env.net.close(Port::callee(link));
-        if let Some(Connection { session, .. }) = self.connections.remove(link) {
+        if let Some(Connection { session, queue, .. }) = self.connections.remove(link) {
+            let requests = queue.iter().filter(|queued| matches!(queued, Queued::Forwarded(_))).count();
+            if requests > 0 {
+                self.abandoned.insert(link, Abandoned { session, requests });
+            }
             self.by_session.swap_remove(&session);
             self.watches.forget(link);
             env.record(EventKind::Dropped { server: self.server, session });
@@ -182,6 +216,7 @@ impl Frontend {
         while let Some((_, &link)) = self.by_session.last() {
             self.close(link, env);
         }
+        self.abandoned.clear();
         self.touched.clear();
         self.outbox.clear();
     }

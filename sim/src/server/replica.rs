@@ -41,7 +41,11 @@ impl Replica {
             }
             (state.last_applied, state.length) = (entry.txn.zxid, state.length + 1);
             self.frontend.last_zxid = entry.txn.zxid;
-            self.apply(&entry.txn, entry.origin.filter(|link| self.frontend.connections.contains_key(*link)), env);
+            let asker = entry.origin.filter(|link| self.frontend.connections.contains_key(*link));
+            self.apply(&entry.txn, asker, env);
+            if let (Some(link), None) = (entry.origin, asker) {
+                self.frontend.finish_abandoned(link, &self.store.state, env);
+            }
             self.store.remember(entry.txn, env.config.diff_window);
         }
     }

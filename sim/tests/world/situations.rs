@@ -218,6 +218,26 @@ fn a_stalled_write_holds_up_its_own_sessions_reads_and_pings_only() {
     });
 }
 
+/// ZooKeeper's `CommitProcessor` queues by session, and not by connection.
+#[test]
+fn a_read_waits_for_a_write_of_its_sessions_last_connection_to_the_same_server() {
+    with_timers(8, 24, async |stage| {
+        let writer = stage.cluster.connect_to(stage.servers[0]).await;
+        let partition = stage.cluster.partition(&stage.servers[..1]);
+        let write = writer.set_data("/", b"new", None);
+        stage.cluster.advance(Duration::from_millis(100)).await;
+        stage.cluster.reset(&writer);
+        assert_eq!(write.await, Err(Error::ConnectionLoss));
+        // The followers cannot resume the session, so it comes back to the leader.
+        writer.connected().await?;
+        let read = writer.get_data("/");
+        stage.cluster.advance(Duration::from_millis(100)).await;
+        partition.lift();
+        assert_eq!(read.await?.0, b"new");
+        Ok(())
+    });
+}
+
 /// On the real ensemble the rival had the lock after 4.4 s, and the holder's connection looked sound until 10.0 s.
 #[test]
 fn two_clients_hold_one_lock_though_neither_is_paused() {
