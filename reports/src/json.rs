@@ -18,6 +18,7 @@ pub struct JsonSummary<'a> {
     untested: Vec<String>,
     steps: u64,
     failure: Option<&'a Failure>,
+    failures: Vec<&'a Failure>,
 }
 
 impl<'a> JsonSummary<'a> {
@@ -41,6 +42,7 @@ impl<'a> JsonSummary<'a> {
             untested,
             steps,
             failure: failure.as_ref(),
+            failures: failure.iter().chain(&summary.later_failures).collect(),
         }
     }
 }

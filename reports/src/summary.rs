@@ -59,6 +59,9 @@ pub struct Summary {
     pub undecided: Option<Undecided>,
     /// The run that failed.
     pub failure: Option<Failure>,
+    /// The other distinct failures of a campaign that went on past that one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub later_failures: Vec<Failure>,
 }
 
 /// A run that neither passed nor failed.
@@ -113,6 +116,15 @@ impl Summary {
         self.steps += next.steps;
         self.undecided = self.undecided.take().or(next.undecided);
         self.failure = next.failure;
+    }
+
+    /// Adds the seeds that come next, even if one of these has failed.
+    pub fn go_on(&mut self, mut next: Self) {
+        let Some(first) = self.failure.take() else { return self.append(next) };
+        let hash = self.trace_hash;
+        self.later_failures.extend(next.failure.take());
+        self.append(next);
+        (self.failure, self.trace_hash) = (Some(first), hash);
     }
 
     /// The `sometimes` conditions that were tested and never met.

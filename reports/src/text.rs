@@ -19,7 +19,10 @@ impl Display for Summary {
         let runs = if *runs == 1 { "1 run".into() } else { format!("{runs} runs") };
         write!(f, "{}: ", printable(&self.scenario))?;
         match (self.verdict(), &self.failure) {
-            (_, Some(failure)) => return write!(f, "FAIL after {runs}\n{failure}"),
+            (_, Some(failure)) => {
+                write!(f, "FAIL after {runs}\n{failure}")?;
+                return self.later_failures.iter().try_for_each(|failure| write!(f, "\n{failure}"));
+            }
             (Verdict::Inconclusive(why), _) => write!(f, "INCONCLUSIVE after {runs}: {}", printable(why))?,
             _ => write!(f, "pass, {runs} from seed {}, trace {trace_hash}", self.first_seed)?,
         }

@@ -92,6 +92,11 @@ pub mod recipes {
     };
 }
 
+/// Scenarios whose code runs in another program, such as Python.
+pub mod adapter {
+    pub use crate::harness::adapter::{Adapter, Bytes, Offer, Remote};
+}
+
 /// The record of a run, which workloads write to and checkers read.
 pub mod history {
     pub use zksim_models::{

@@ -69,6 +69,8 @@ pub struct History {
     pub client_steps: u64,
     /// What the other clients waited for when a test's own check failed, or its services did when an actor hung.
     pub waits: Vec<Waiting>,
+    /// What else the report of a failure should say, such as where each thread stands.
+    pub remarks: Vec<String>,
     derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 

@@ -32,13 +32,19 @@ pub enum Remark {
     Called(&'static str, bool),
     /// A call with a time limit returned.
     Timed(TimedCall),
+    /// One of its threads, described by these words, stands still while the others run. `None` says that it runs again.
+    Stalled(Option<String>),
     /// Something that would fail the run is let pass, for this reason.
     Excused(&'static str),
 }
 
 impl Note for Remark {
     fn shown(&self) -> Shown {
-        if matches!(self, Self::Says(_) | Self::Believes(_) | Self::Claims(_)) { Shown::Marked } else { Shown::IfCited }
+        if matches!(self, Self::Says(_) | Self::Believes(_) | Self::Claims(_) | Self::Stalled(Some(_))) {
+            Shown::Marked
+        } else {
+            Shown::IfCited
+        }
     }
 }
 
@@ -53,6 +59,8 @@ impl fmt::Display for Remark {
             Self::Called(name, true) => write!(f, "succeeds with {name}"),
             Self::Called(name, false) => write!(f, "is refused by {name}"),
             Self::Timed(call) => write!(f, "returns from {}({:?})", call.name, call.limit),
+            Self::Stalled(Some(words)) => write!(f, "stalls {words}"),
+            Self::Stalled(None) => f.write_str("runs its stalled thread again"),
             Self::Excused(why) => write!(f, "is excused: {why}"),
         }
     }

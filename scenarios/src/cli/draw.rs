@@ -29,10 +29,14 @@ pub struct Args {
     /// Where to write the timeline
     #[arg(long, value_name = "FILE")]
     html: PathBuf,
+    #[command(flatten)]
+    source: super::source::Args,
 }
 
 impl Args {
-    pub fn execute(self, catalogue: &Catalogue) -> Result<Status> {
+    pub fn execute(self, own: Catalogue) -> Result<Status> {
+        let source = self.source.open(own)?;
+        let catalogue = &source.catalogue;
         let scenario = match &run::resolve(catalogue, &self.scenario)?[..] {
             [scenario] => scenario.clone().on(self.engine),
             _ => bail!("{} is a family; name one of its scenarios from `list`", self.scenario.display()),

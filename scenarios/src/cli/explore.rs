@@ -35,6 +35,8 @@ pub struct Args {
     /// Print one JSON value
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    source: super::source::Args,
 }
 
 #[derive(serde::Serialize)]
@@ -45,7 +47,9 @@ struct Report<'a> {
 }
 
 impl Args {
-    pub fn execute(self, catalogue: &Catalogue) -> Result<Status> {
+    pub fn execute(self, own: Catalogue) -> Result<Status> {
+        let source = self.source.open(own)?;
+        let catalogue = &source.catalogue;
         let [scenario] = &run::resolve(catalogue, &self.scenario)?[..] else {
             bail!("{} is a family; name one of its scenarios", self.scenario.display());
         };
@@ -59,7 +63,7 @@ impl Args {
         let mut text = format!("{summary}\n{covered}");
         if let (Some(saved), Some(failure)) = (saved, &mut summary.failure) {
             let file = saved.save(&self.out)?;
-            text += &super::results::how_to_replay(&file);
+            text += &super::results::how_to_replay(&file, source.command().as_deref());
             failure.file = Some(path::absolute(file)?);
         }
         if self.json {

@@ -13,6 +13,8 @@ pub struct Args {
     /// Print one JSON value
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    source: super::source::Args,
 }
 
 #[derive(Serialize)]
@@ -23,7 +25,9 @@ struct Row {
 }
 
 impl Args {
-    pub fn execute(self, catalogue: &Catalogue) -> Result<Status> {
+    pub fn execute(self, own: Catalogue) -> Result<Status> {
+        let source = self.source.open(own)?;
+        let catalogue = &source.catalogue;
         let row = |entry: &Entry| Row {
             name: entry.name,
             expect: entry.expect.as_ref().map_or("pass".into(), |property| property.to_string()),

@@ -28,7 +28,7 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self) -> Result<Status> {
-        let mut results = Results::new(self.format)?;
+        let mut results = Results::new(self.format, None)?;
         for Merged { findings, folder } in shard::merge(&self.folders)? {
             results.add(findings, self.out.as_ref().unwrap_or(&folder), None)?;
         }

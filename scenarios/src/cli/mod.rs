@@ -21,6 +21,7 @@ mod results;
 mod run;
 mod serve;
 mod show;
+mod source;
 mod status;
 
 use crate::Catalogue;
@@ -80,13 +81,13 @@ fn parse_arguments(command: clap::Command) -> Command {
 pub fn run(catalogue: Catalogue) -> ExitCode {
     crate::init_logging();
     let outcome = match parse_arguments(command(&catalogue)) {
-        Command::List(args) => args.execute(&catalogue),
-        Command::Show(args) => args.execute(&catalogue),
-        Command::Run(args) => args.execute(&catalogue),
-        Command::Explore(args) => args.execute(&catalogue),
-        Command::Replay(args) => args.execute(&catalogue),
+        Command::List(args) => args.execute(catalogue),
+        Command::Show(args) => args.execute(catalogue),
+        Command::Run(args) => args.execute(catalogue),
+        Command::Explore(args) => args.execute(catalogue),
+        Command::Replay(args) => args.execute(catalogue),
         Command::Serve(args) => args.execute(),
-        Command::Draw(args) => args.execute(&catalogue),
+        Command::Draw(args) => args.execute(catalogue),
         Command::Compare(args) => args.execute(),
         Command::Merge(args) => args.execute(),
         Command::Completions(args) => args.execute(command(&catalogue)),

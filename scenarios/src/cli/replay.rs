@@ -29,6 +29,8 @@ pub struct Args {
     /// Print one JSON value
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    source: super::source::Args,
 }
 
 #[derive(Serialize)]
@@ -40,7 +42,9 @@ struct Json<'a> {
 }
 
 impl Args {
-    pub fn execute(self, catalogue: &Catalogue) -> Result<Status> {
+    pub fn execute(self, own: Catalogue) -> Result<Status> {
+        let source = self.source.open(own)?;
+        let catalogue = &source.catalogue;
         let mut saved = SavedFailure::load(&self.file)?;
         // A test and a program of the same user know a scenario by one name. A built-in name says nothing of the code.
         if catalogue.find(&saved.scenario).is_ok() && Catalogue::built_in().find(&saved.scenario).is_err() {

@@ -25,10 +25,11 @@ pub struct Format {
 }
 
 /// The line that ends the report of a failure saved as `file`.
-pub fn how_to_replay(file: &Path) -> String {
+pub fn how_to_replay(file: &Path, adapter: Option<&str>) -> String {
+    let adapter = adapter.map(|command| format!(" --adapter {}", shell::quote(command))).unwrap_or_default();
     let looks_like_an_option = file.as_os_str().as_encoded_bytes().starts_with(b"-");
     let file = if looks_like_an_option { &Path::new(".").join(file) } else { file };
-    format!("\nReplay it: {} replay {}", this_program(), shell::quote(file))
+    format!("\nReplay it: {} replay {}{adapter}", this_program(), shell::quote(file))
 }
 
 /// `zksim` if that finds this build, which may be the only one with madsim. If not, the name that it was run by.
@@ -41,6 +42,7 @@ fn this_program() -> String {
 
 pub struct Results {
     format: Format,
+    adapter: Option<String>,
     campaigns: Vec<(Summary, Option<Duration>)>,
     /// The scenarios of a shard that got no seeds. They fail nothing, and the merge gives the verdict.
     empty: Vec<Summary>,
@@ -49,23 +51,61 @@ pub struct Results {
 }
 
 impl Results {
-    pub fn new(format: Format) -> Result<Self> {
+    pub fn new(format: Format, adapter: Option<String>) -> Result<Self> {
         format.junit.iter().try_for_each(|path| Output::Junit.check(path))?;
-        Ok(Self { format, campaigns: Vec::new(), empty: Vec::new(), unwritten: None })
+        Ok(Self { format, adapter, campaigns: Vec::new(), empty: Vec::new(), unwritten: None })
     }
 
     /// Saves the failure, if there is one, in `folder`. Text is printed at once, and JSON at the end.
     pub fn add(&mut self, findings: Findings, folder: &Path, time: Option<Duration>) -> Result<()> {
+        let (summary, text) = self.save(findings, folder)?;
+        self.campaigns.push((summary, time));
+        self.print(text)
+    }
+
+    /// As [`Results::add`], for the seeds that follow a failure of the last scenario.
+    pub fn go_on(&mut self, findings: Findings, folder: &Path, time: Duration) -> Result<()> {
+        let (next, text) = self.save(findings, folder)?;
+        let (summary, total_time) = self.campaigns.last_mut().expect("a failure came first");
+        let has_failed = next.failure.is_some();
+        summary.go_on(next);
+        *total_time = Some(time);
+        if has_failed { self.print(format!("\n{text}")) } else { Ok(()) }
+    }
+
+    /// Says how much the last scenario found in all.
+    pub fn sum_up(&self) -> Result<()> {
+        let Some((summary, _)) = self.campaigns.last().filter(|(summary, _)| summary.failure.is_some()) else {
+            return Ok(());
+        };
+        let count = 1 + summary.later_failures.len();
+        self.print(format!(
+            "\n{}: {count} distinct failure{} in {} runs\n",
+            summary.scenario,
+            if count == 1 { "" } else { "s" },
+            summary.runs
+        ))
+    }
+
+    /// Ends the command with `error`, once the results so far are out.
+    pub fn abort(mut self, error: impl Into<anyhow::Error>) -> Result<Status> {
+        if self.campaigns.is_empty() {
+            return Err(error.into());
+        }
+        self.unwritten = Some(error.into());
+        self.finish()
+    }
+
+    fn save(&mut self, findings: Findings, folder: &Path) -> Result<(Summary, String)> {
         let Findings { mut summary, saved } = findings;
         let mut text = summary.to_string();
         if let (Some(saved), Some(failure)) = (saved, &mut summary.failure)
             && let Some(file) = self.written(saved.save(folder))
         {
-            text += &how_to_replay(&file);
+            text += &how_to_replay(&file, self.adapter.as_deref());
             failure.file = Some(path::absolute(file)?);
         }
-        self.campaigns.push((summary, time));
-        self.print(text)
+        Ok((summary, text))
     }
 
     pub fn add_empty(&mut self, summary: Summary) -> Result<()> {

@@ -51,15 +51,22 @@ pub struct Args {
     /// Run only the Kth of N parts of the seeds, counted from 1, and leave the result for `zksim merge`
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// Go on past a failure, and report each distinct one once
+    #[arg(long, conflicts_with = "shard")]
+    keep_going: bool,
     /// Where failures and a shard's result are saved [default: zksim-failures]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
     format: Format,
+    #[command(flatten)]
+    source: super::source::Args,
 }
 
 impl Args {
-    pub fn execute(self, catalogue: &Catalogue) -> Result<Status> {
+    pub fn execute(self, own: Catalogue) -> Result<Status> {
+        let source = self.source.open(own)?;
+        let catalogue = &source.catalogue;
         let (all_seeds, scenarios) = (self.all_seeds()?, self.scenarios(catalogue)?);
         let folder = self.out.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER));
         if self.out.is_some() || self.shard.is_some() {
@@ -72,12 +79,36 @@ impl Args {
         };
         base.jobs = self.jobs.unwrap_or(base.jobs);
         let mut shard_file = self.shard.map(|shard| ShardFile::new(shard, all_seeds));
-        let (mut results, started) = (Results::new(self.format)?, Instant::now());
+        let (mut results, started) = (Results::new(self.format, source.command())?, Instant::now());
         for (done, scenario) in scenarios.iter().enumerate() {
             let share = |time: Duration| time.saturating_sub(started.elapsed()) / (scenarios.len() - done) as u32;
             let campaign = Campaign { time: self.time.map(share), runs_done: Arc::default(), ..base.clone() };
             let began = Instant::now();
-            let mut findings = progress::with_bar(&scenario.name, &campaign, || campaign.run(scenario))?;
+            if self.keep_going {
+                let (mut is_first, mut reported) = (true, Ok(()));
+                let report = |findings| {
+                    let time = began.elapsed();
+                    let result = if std::mem::take(&mut is_first) {
+                        results.add(findings, folder, Some(time))
+                    } else {
+                        results.go_on(findings, folder, time)
+                    };
+                    if result.is_err() {
+                        reported = result;
+                    }
+                };
+                if let Err(error) =
+                    progress::with_bar(&scenario.name, &campaign, || campaign.keep_going(scenario, report))
+                {
+                    return results.abort(error);
+                }
+                reported.and_then(|()| results.sum_up())?;
+                continue;
+            }
+            let mut findings = match progress::with_bar(&scenario.name, &campaign, || campaign.run(scenario)) {
+                Ok(findings) => findings,
+                Err(error) => return results.abort(error),
+            };
             if let Some(file) = &mut shard_file {
                 mark_if_out_of_time(&mut findings, seeds);
                 file.add(scenario, findings.clone())?;

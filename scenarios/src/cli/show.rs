@@ -15,10 +15,14 @@ Example:
 pub struct Args {
     /// A name from `list`
     name: String,
+    #[command(flatten)]
+    source: super::source::Args,
 }
 
 impl Args {
-    pub fn execute(self, catalogue: &Catalogue) -> Result<Status> {
+    pub fn execute(self, own: Catalogue) -> Result<Status> {
+        let source = self.source.open(own)?;
+        let catalogue = &source.catalogue;
         let text = catalogue.find(&self.name)?.scenario().to_toml().expect("an entry is its own recipe");
         output::print(text.trim_end())?;
         Ok(Status::Pass)

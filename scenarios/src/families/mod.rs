@@ -1,7 +1,7 @@
 //! The families of recipes. Each is a folder with its trait, workload, notes, checkers, scenarios and pitfalls, and
 //! uses only what a crate outside this one can.
 
-use crate::Catalogue;
+use crate::{Catalogue, adapter::Adapter, sim::ConfigError};
 
 pub mod barrier;
 mod bench;
@@ -37,5 +37,24 @@ impl Catalogue {
     /// The scenarios that come with zksim: its recipes, and then the pitfalls.
     pub fn built_in() -> Self {
         FAMILIES.iter().map(|family| family()).collect()
+    }
+}
+
+impl Adapter {
+    /// Its scenarios, each with the workload of its family.
+    pub fn catalogue(&self) -> Result<Catalogue, ConfigError> {
+        self.catalogue_with(|offer| match &*offer.family {
+            "lock" => lock::remote::scenario(offer),
+            "election" => election::remote::scenario(offer),
+            "barrier" => barrier::remote::scenario(offer),
+            "queue" => queue::remote::scenario(offer),
+            "work-queue" => queue::remote::work_scenario(offer),
+            "cache" => cache::remote::scenario(offer),
+            "config" => config::remote::scenario(offer),
+            "registry" => registry::remote::scenario(offer),
+            "counter" => counter::remote::scenario(offer),
+            "protocol" => free_form::remote::scenario(offer),
+            other => Err(format!("there is no family called {other:?}")),
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! What the scenarios of the shipped recipes share.
+//! What the scenarios of several families share.
 
 use crate::check::{Checker, Convergence, NoOrphans};
 use crate::history::Outcome;
@@ -27,4 +27,9 @@ pub(super) fn outcome(result: recipes::Result<()>) -> Fallible<Outcome> {
         Err(recipes::Error::SessionEnded) => Ok(Outcome::Refused),
         Err(error) => Err(error.into()),
     }
+}
+
+/// What a write of an adapter's says about its effect: `false` refuses it, and anything else reports it done.
+pub(super) fn reported(result: serde_json::Value) -> Outcome {
+    if result == false { Outcome::Refused } else { Outcome::Done }
 }

@@ -43,8 +43,20 @@ impl Catalogue {
     ///
     /// If the name is taken.
     #[track_caller]
-    pub fn with(mut self, name: &'static str, about: &'static str, scenario: Scenario) -> Self {
-        self.add(Entry { name, about, expect: None, pitfall: None, scenario });
+    pub fn with(self, name: &'static str, about: &'static str, scenario: Scenario) -> Self {
+        self.with_expectation(name, about, None, scenario)
+    }
+
+    /// As [`Catalogue::with`], for a scenario that may be known to break a property.
+    #[track_caller]
+    pub fn with_expectation(
+        mut self,
+        name: &'static str,
+        about: &'static str,
+        expect: Option<Property>,
+        scenario: Scenario,
+    ) -> Self {
+        self.add(Entry { name, about, expect, pitfall: None, scenario });
         self
     }
 

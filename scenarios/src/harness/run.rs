@@ -56,7 +56,8 @@ impl Scenario {
         }
         let cast =
             || if self.has_own_client { self.workload.cast(case).with_own_client() } else { self.workload.cast(case) };
-        let history = case.run.run(observer, &cast)?;
+        let run = || case.run.run(observer, &cast);
+        let history = self.adapter.as_ref().map_or_else(run, |adapter| adapter.around(case, run))?;
         let demands = &self.definition.demands;
         let mut checkers = self.workload.checkers(demands);
         checkers.retain(|it| demands.properties.contains(&it.property()) || self.optional.contains(&it.property()));

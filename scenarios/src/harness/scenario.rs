@@ -36,6 +36,7 @@ pub struct Scenario {
     pub(crate) optional: BTreeSet<Property>,
     pub(crate) own_checkers: Vec<MakeChecker>,
     pub(crate) has_own_client: bool,
+    pub(crate) adapter: Option<super::adapter::Binding>,
 }
 
 impl Scenario {
@@ -51,6 +52,7 @@ impl Scenario {
             sweep: None,
             own_checkers: Vec::new(),
             has_own_client: false,
+            adapter: None,
         }
     }
 

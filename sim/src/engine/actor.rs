@@ -37,6 +37,11 @@ impl Actor {
         Self { zk, clients: core.director.clients(), restarts: core.director.restarts(client) }
     }
 
+    /// The actor whose process `zk` belongs to.
+    pub fn of(zk: &SimClient) -> Self {
+        Self::new(&zk.process.shared, zk.process())
+    }
+
     pub(super) fn done(&self, result: Result<(), ActorError>) {
         match result {
             Ok(()) => _ = self.zk.process.if_alive(|core| core.director.part_done(self.id(), &mut core.world)),
@@ -166,12 +171,17 @@ impl Actor {
 
     /// Waits on the process's clock. Unlike a recipe's own sleep, this is never taken for a hang.
     pub async fn sleep(&self, duration: Duration) {
+        self.expect_silence(duration);
+        self.zk.sleep(duration).await;
+    }
+
+    /// Says that the workload has a reason to do nothing for this long, unless this is a service.
+    pub fn expect_silence(&self, duration: Duration) {
         self.zk.process.if_alive(|core| {
             if !core.director.is_service(self.id()) {
                 core.director.progress(core.world.now() + duration, &core.world);
             }
         });
-        self.zk.sleep(duration).await;
     }
 
     /// Sleeps for a seeded time up to `limit`.

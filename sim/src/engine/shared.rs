@@ -53,6 +53,10 @@ impl Core {
         self.commands.push_back(Command::Spawn(client, task));
     }
 
+    pub fn beat(&self) {
+        self.pulse.beat();
+    }
+
     #[inline(never)]
     fn catch_up_with_host(&mut self) {
         let Some(host) = &self.host else { return };

@@ -96,6 +96,11 @@ impl Process {
         self.shared.lock().world.env.processes[self.id].workload_rng.next_u64()
     }
 
+    /// Tells the watchdog that code which has not yielded is alive, as it is at a breakpoint.
+    pub fn keep_alive(&self) {
+        self.shared.lock().beat();
+    }
+
     /// The servers that it can connect to.
     pub fn servers(&self) -> Vec<ServerId> {
         (0..self.shared.lock().world.servers.len() as u8).map(ServerId).collect()

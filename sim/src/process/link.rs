@@ -10,7 +10,7 @@ use crate::{
 use futures_lite::future::poll_fn;
 use std::{
     collections::VecDeque,
-    task::{Poll, Waker},
+    task::{Context, Poll, Waker},
 };
 use zksim_models::history::ServerId;
 
@@ -59,19 +59,21 @@ impl Link {
 
     /// The next message, or `None` once the link has closed. Dropping the future loses nothing.
     pub async fn receive(&mut self) -> Option<ToClient> {
-        poll_fn(|cx| {
-            self.process.shared.count_activity();
-            let Some((_, key)) = self.open else { return Poll::Ready(None) };
-            let inbox = &mut self.process.shared.lock().world.env.processes.inboxes[key];
-            match inbox.messages.pop_front() {
-                None if !inbox.is_closed => {
-                    inbox.waker = Some(cx.waker().clone());
-                    Poll::Pending
-                }
-                message => Poll::Ready(message),
+        poll_fn(|cx| self.poll_receive(cx)).await
+    }
+
+    /// As [`Link::receive`].
+    pub fn poll_receive(&mut self, cx: &Context<'_>) -> Poll<Option<ToClient>> {
+        self.process.shared.count_activity();
+        let Some((_, key)) = self.open else { return Poll::Ready(None) };
+        let inbox = &mut self.process.shared.lock().world.env.processes.inboxes[key];
+        match inbox.messages.pop_front() {
+            None if !inbox.is_closed => {
+                inbox.waker = Some(cx.waker().clone());
+                Poll::Pending
             }
-        })
-        .await
+            message => Poll::Ready(message),
+        }
     }
 }
 

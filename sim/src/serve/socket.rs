@@ -33,6 +33,10 @@ impl Socket {
         &self.input[self.consumed..]
     }
 
+    pub fn buffers(&mut self) -> (&[u8], &mut Vec<u8>) {
+        (&self.input[self.consumed..], &mut self.output)
+    }
+
     pub fn consume(&mut self, bytes: usize) {
         self.consumed += bytes;
     }

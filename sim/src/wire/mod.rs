@@ -3,6 +3,7 @@
 //! Each `encode_*` appends a whole frame, length prefix included. Each `decode_*` takes a frame's body.
 //! The `*_size` functions run the same encoders without writing.
 
+mod codec;
 mod handshake;
 mod jute;
 mod opcode;
@@ -13,6 +14,7 @@ mod request_decode;
 #[cfg(test)]
 mod tests;
 
+pub use codec::{Codec, Refused, Xids};
 pub use handshake::{decode_handshake, decode_welcome, encode_handshake, encode_welcome};
 pub use jute::{DecodeError, PREFIX_BYTES};
 pub use reply::{ReplyShape, encode_event, encode_reply, event_size, reply_size};

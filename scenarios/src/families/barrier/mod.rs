@@ -6,6 +6,7 @@ mod check;
 mod fan_out;
 mod note;
 mod pitfalls;
+pub(super) mod remote;
 mod scenarios;
 mod workload;
 

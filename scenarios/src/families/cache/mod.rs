@@ -3,6 +3,7 @@
 use crate::Catalogue;
 
 mod pitfalls;
+pub(super) mod remote;
 mod scenarios;
 mod workload;
 

@@ -5,6 +5,7 @@ use crate::Catalogue;
 mod check;
 mod note;
 mod pitfalls;
+pub(super) mod remote;
 mod scenarios;
 mod workload;
 

@@ -6,6 +6,7 @@ mod candidate;
 mod check;
 mod note;
 mod pitfalls;
+pub(super) mod remote;
 mod scenarios;
 mod workload;
 

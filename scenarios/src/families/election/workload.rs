@@ -120,7 +120,7 @@ impl Scenario {
 
 struct Elections<F>(Arc<F>);
 
-const NAME_PREFIX: &str = "candidate-";
+pub(super) const NAME_PREFIX: &str = "candidate-";
 
 fn name(client: ClientId) -> String {
     format!("{NAME_PREFIX}{}", client.0)

@@ -1,6 +1,7 @@
 //! A test's own actors.
 
 mod protocol;
+pub(super) mod remote;
 mod state;
 
 pub use protocol::Protocol;

@@ -47,12 +47,22 @@ impl<S: 'static> Protocol<S> {
         counts: RangeInclusive<usize>,
         code: impl AsyncFn(Actor, &S) -> Fallible + Send + Sync + 'static,
     ) -> Self {
-        let is_taken = name == "server" || self.roles.iter().any(|(other, _)| *other == name);
-        assert!(!name.is_empty() && !is_taken, "a role needs a name of its own, and {name:?} is none");
-        assert!(!counts.is_empty() && *counts.end() <= MAX_CLIENTS, "{name} cannot have {counts:?} clients");
+        if let Err(problem) = self.check_role(name, &counts) {
+            panic!("{problem}");
+        }
         self.roles.push((name, counts));
         self.code.push((boxed(code), false));
         self
+    }
+
+    pub(super) fn check_role(&self, name: &str, counts: &RangeInclusive<usize>) -> Result<(), String> {
+        if name.is_empty() || name == "server" || self.roles.iter().any(|(other, _)| *other == name) {
+            return Err(format!("a role needs a name of its own, and {name:?} is none"));
+        }
+        if counts.is_empty() || *counts.end() > MAX_CLIENTS {
+            return Err(format!("{name} cannot have {counts:?} clients"));
+        }
+        Ok(())
     }
 
     /// As [`Protocol::role`], for code that runs until the run ends. That is once the other roles have returned, the

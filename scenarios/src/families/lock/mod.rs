@@ -9,6 +9,7 @@ mod note;
 mod operator;
 pub(super) mod pitfalls;
 mod recipe;
+pub(super) mod remote;
 pub(super) mod scenarios;
 mod store;
 pub(super) mod workload;

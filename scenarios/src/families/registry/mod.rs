@@ -4,6 +4,7 @@ use crate::Catalogue;
 
 mod check;
 mod pitfalls;
+pub(super) mod remote;
 mod scenarios;
 mod workload;
 

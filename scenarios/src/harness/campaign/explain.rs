@@ -80,6 +80,7 @@ pub(super) fn tell(case: &Case, run: &Run) -> Option<Failure> {
         failure.remarks.push(remark.into());
     }
     failure.remarks.extend(who_waits(&run.history).map(|waits| format!("Meanwhile {waits}.")));
+    failure.remarks.extend(run.history.remarks.iter().cloned());
     failure.story = story(&run.history, violation, MAX_STORY_LINES - failure.remarks.len());
     Some(failure)
 }
@@ -149,6 +150,7 @@ impl Reproducer {
             remarks.push(format!("  In another run of this seed:  {}", words(&other, history)));
         }
         remarks.push(match saved.case.run.engine {
+_ if self.scenario.adapter.is_some() => "Look for state that outlives a run, such as a global, and for sets of objects that hash by their address.",
             Engine::Builtin => "Take time and randomness from the Client and iterate no HashMap, or use the madsim engine, which tames both.",
             Engine::Madsim => "Look for state that outlives a run, real threads or I/O, and a tokio::select! without `biased;`.",
         }.into());

@@ -8,6 +8,7 @@ mod worker;
 
 pub use nearby::Nearby;
 
+use crate::{Failure, Property, check::Identity};
 use crate::{SavedFailure, Scenario};
 use explain::Stop;
 use std::{
@@ -68,9 +69,31 @@ impl Campaign {
 
     /// Runs the seeds as far as the lowest that fails, and shrinks and explains that one.
     pub fn run(&self, scenario: &Scenario) -> Result<Findings, ConfigError> {
+        self.run_past(scenario, &[])
+    }
+
+    /// As [`Campaign::run`], but it goes on past a failure. `found` is given each distinct one, with the counts since the
+    /// last, and then the counts of the remaining seeds. Code that hangs or does not repeat still ends it.
+    pub fn keep_going(&self, scenario: &Scenario, mut found: impl FnMut(Findings)) -> Result<(), ConfigError> {
+        let (mut rest, mut known, started) = (self.clone(), Vec::new(), Instant::now());
+        loop {
+            let findings = rest.run_past(scenario, &known)?;
+            let (runs, failure) = (findings.summary.runs, findings.summary.failure.clone());
+            found(findings);
+            rest.time = self.time.map(|time| time.saturating_sub(started.elapsed()));
+            let has_more = runs < rest.seeds.count && rest.time != Some(Duration::ZERO);
+            let Some(Failure { property, identity: Some(identity), .. }) = failure.filter(|_| has_more) else {
+                return Ok(());
+            };
+            known.push((property, identity));
+            rest.seeds = Seeds { first: rest.seeds.first + runs, count: rest.seeds.count - runs };
+        }
+    }
+
+    fn run_past(&self, scenario: &Scenario, known: &[(Property, Identity)]) -> Result<Findings, ConfigError> {
         scenario.validate()?;
         ConfigError::unless((1..=MAX_JOBS).contains(&self.jobs), "jobs", "must be from 1 to 1024")?;
-        let (mut summary, stop) = self.search(scenario)?;
+        let (mut summary, stop) = self.search(scenario, known)?;
         let saved = stop.map(|stop| explain::explain(scenario, stop));
         if let Some(saved) = &saved {
             (summary.trace_hash, summary.failure) = (saved.trace_hash, Some(saved.failure.clone()));
@@ -81,8 +104,12 @@ impl Campaign {
         Ok(Findings { summary, saved })
     }
 
-    fn search(&self, scenario: &Scenario) -> Result<(Summary, Option<Stop>), ConfigError> {
-        let work = Arc::new(Work::new(scenario.clone(), self.clone()));
+    fn search(
+        &self,
+        scenario: &Scenario,
+        known: &[(Property, Identity)],
+    ) -> Result<(Summary, Option<Stop>), ConfigError> {
+        let work = Arc::new(Work::new(scenario.clone(), self.clone(), known.into()));
         let (sender, receiver) = mpsc::channel();
         let mut workers: Vec<_> = (0..work.jobs()).map(|_| Worker::start(&work, sender.clone())).collect();
         drop(sender);

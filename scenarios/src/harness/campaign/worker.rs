@@ -5,6 +5,7 @@ use super::watchdog::Watchdog;
 use super::{Campaign, watchdog};
 use crate::Scenario;
 use crate::harness::logging::quietly;
+use crate::{Property, check::Identity};
 use std::{
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
@@ -26,6 +27,8 @@ const BATCH_TIME: Duration = Duration::from_millis(10);
 pub(super) struct Work {
     scenario: Scenario,
     campaign: Campaign,
+    /// The failures that have been reported, and do not end the campaign.
+    known: Vec<(Property, Identity)>,
     next: AtomicU64,
     /// No seed from here on is started.
     end: AtomicU64,
@@ -41,9 +44,9 @@ pub(super) struct Batch {
 }
 
 impl Work {
-    pub fn new(scenario: Scenario, campaign: Campaign) -> Self {
+    pub fn new(scenario: Scenario, campaign: Campaign, known: Vec<(Property, Identity)>) -> Self {
         let count = campaign.seeds.count.min((u64::MAX - campaign.seeds.first).saturating_add(1));
-        Self { scenario, campaign, next: AtomicU64::new(0), end: AtomicU64::new(count) }
+        Self { scenario, campaign, known, next: AtomicU64::new(0), end: AtomicU64::new(count) }
     }
 
     pub fn jobs(&self) -> u64 {
@@ -81,6 +84,7 @@ impl Work {
         let run = self.scenario.run_case(&case, observer)?;
         let trace_hash = run.history.trace_hash;
         let stop = match run.violation {
+            Some(violation) if self.known.contains(&(violation.property.clone(), violation.identity.clone())) => None,
             Some(violation) => Some(Stop::Failed { case, violation, trace_hash }),
             _ if seed.is_multiple_of(REPEAT_EVERY) => {
                 let again = quietly(|| self.scenario.run_case(&case, observer))?;

@@ -32,3 +32,9 @@ impl Scenario {
         Some(print::scenario(&self.name, self.recipe.as_ref()?, &self.definition, self.workload.roles()))
     }
 }
+
+/// `scenario` with `settings`, which are the keys of a scenario file.
+pub(super) fn with_settings(scenario: Scenario, settings: &toml::Table) -> Result<Scenario, String> {
+    let text = format!("recipe = 'it'\n{settings}");
+    read::scenario(&Catalogue::new().with("it", "", scenario), &text, "it").map_err(|mistake| mistake.problem)
+}

@@ -9,6 +9,8 @@ use std::{cell::RefCell, fmt::Debug, sync::Arc};
 const STEPS_A_STAGE: u64 = 1_200_000;
 /// What a run costs before its first step, in steps.
 const STEPS_A_RUN: u64 = 1_000;
+/// How much more a step counts when an adapter runs the code. It takes far longer still.
+const ADAPTER_WEIGHT: u64 = 4;
 /// A story with more faults than this is hard to follow.
 const TELLABLE_FAULTS: usize = 3;
 /// How many later seeds may be looked at for a failure with fewer.
@@ -99,13 +101,14 @@ fn descend(
 /// `trial` says whether a run does so, and how many steps it took.
 pub(crate) fn shrink(scenario: &Scenario, case: Case, trial: impl FnMut(&Case) -> Option<(bool, u64)>) -> Case {
     let (fixed, seed, trial) = (&Fixed::by(scenario), case.seed(), RefCell::new(trial));
+    let weight = if scenario.adapter.is_some() { ADAPTER_WEIGHT } else { 1 };
     let within = |mut budget: u64| {
         let (trial, mut runs) = (&trial, 0);
         move |case: &Case| {
             // However long its runs, a failure is worth a few tries.
             runs += 1;
             let (fails, steps) = (budget > 0 || runs <= 20).then(|| trial.borrow_mut()(case))??;
-            budget = budget.saturating_sub(STEPS_A_RUN + steps);
+            budget = budget.saturating_sub(weight * (STEPS_A_RUN + steps));
             Some(fails)
         }
     };

@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use crate::check::{Checker, Coverage, StaleCause, Violation};
 use crate::families::lock::{Attempts, Grant, Resource};
+use crate::history::Remark;
 use crate::history::{ClientId, EventId, EventKind, FaultId, History, NodeId, ProcessChange, TxnBody};
 use crate::zk::{Map, SessionId, SessionState, Set};
 use crate::{Property, StepDown};
@@ -37,6 +38,8 @@ struct Sweep {
     slow_clocks: Map<FaultId, (NodeId, u32)>,
     exclusive: usize,
     paused: Set<ClientId>,
+    /// The clients of which one thread stands still, which may be the one that would let go.
+    stalled: Set<ClientId>,
     disconnected: Set<SessionId>,
     dropped: Set<SessionId>,
 }
@@ -44,7 +47,9 @@ struct Sweep {
 impl Sweep {
     fn update_warning(&mut self, client: ClientId) {
         if let Some(hold) = self.holds.get_mut(&client) {
-            let is_warned = self.disconnected.contains(&hold.grant.session) && !self.paused.contains(&client);
+            let is_warned = self.disconnected.contains(&hold.grant.session)
+                && !self.paused.contains(&client)
+                && !self.stalled.contains(&client);
             hold.warned_for = is_warned.then(|| hold.warned_for.unwrap_or_default());
         }
     }
@@ -89,7 +94,7 @@ impl MutualExclusion {
         }
         for (client, hold) in sweep.holds.iter_mut().filter(|(_, hold)| !answers_for_itself(hold)) {
             let cause = match () {
-                _ if sweep.paused.contains(client) => StaleCause::Paused,
+                _ if sweep.paused.contains(client) || sweep.stalled.contains(client) => StaleCause::Paused,
                 _ if hold.warned_for.is_some() => StaleCause::SteppingDown,
                 _ if sweep.dropped.contains(&hold.grant.session) => StaleCause::SilentLink,
                 _ => StaleCause::CutOffServer,
@@ -176,7 +181,16 @@ impl Checker for MutualExclusion {
                 }
                 EventKind::FaultEnded(id) => _ = sweep.slow_clocks.swap_remove(&id),
                 EventKind::Dropped { session, .. } => _ = sweep.dropped.insert(session),
+                EventKind::Note { client, ref note, .. } if let Some(Remark::Stalled(thread)) = note.get() => {
+                    if thread.is_some() {
+                        sweep.stalled.insert(client)
+                    } else {
+                        sweep.stalled.swap_remove(&client)
+                    };
+                    sweep.update_warning(client);
+                }
                 EventKind::Process { client, change } => {
+                    sweep.stalled.retain(|other| *other != client || change != ProcessChange::Crashed);
                     if change == ProcessChange::Paused {
                         sweep.paused.insert(client)
                     } else {

@@ -1,0 +1,1 @@
+"""kazoo's own recipes, as scenarios: `zksim list --adapter "python -m zksim.kazoo"`."""

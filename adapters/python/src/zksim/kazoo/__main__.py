@@ -1,0 +1,4 @@
+from ..adapter import serve
+from .scenarios import SCENARIOS
+
+serve(SCENARIOS)

@@ -1,0 +1,49 @@
+"""Which workload each recipe gets, and what it is known to break. `docs/findings.md` has the causes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..scenario import Family, Scenario
+from . import data, locks
+
+# For a recipe that promises nothing once its session has ended.
+_WITHIN_A_SESSION: dict[str, Any] = {"random_faults": ["reset", "lost-reply", "lag", "latency-spike"]}
+# A sequence counter near its limit breaks every lock here, which would hide their other bugs.
+_ORDINARY_STARTS = ["aimed-faults", "fault-pairs", "swarm", "short-holds", "storms", "skewed-delays"]
+_FAILOVER: dict[str, Any] = {
+    "demand": ["fifo", "fairness"],
+    "clients": 5,
+    "rounds": 4,
+    "hold": "20ms",
+    "min_latency": "1ms",
+    "max_latency": "10ms",
+    "faults": [
+        {"kind": "crash", "server": "leader", "on": "granted", "nth": 5, "lasts": "1s"},
+        {"kind": "client-crash", "client": "subject", "on": "granted", "nth": 10, "lasts": "1s"},
+    ],
+}
+
+
+def _scenario(family: Family, tested: type, breaks: str | None, **settings: Any) -> Scenario:
+    defaults: dict[str, Any] = {} if "faults" in settings else {"techniques": _ORDINARY_STARTS}
+    scenario = Scenario(family, tested, **defaults | settings)
+    scenario.expect = breaks
+    return scenario
+
+
+SCENARIOS = {
+    "kazoo/lock": _scenario("lock", locks.Lock, "progress"),
+    "kazoo/read-write": _scenario("lock", locks.ReadWrite, "mutual-exclusion"),
+    "kazoo/semaphore": _scenario("lock", locks.Semaphore, "mutual-exclusion"),
+    "kazoo/election": _scenario("election", locks.Election, "mutual-exclusion"),
+    "kazoo/counter": _scenario("counter", data.Counter, "delivery"),
+    "kazoo/queue": _scenario("queue", data.Queue, "delivery"),
+    "kazoo/locking-queue": _scenario("work-queue", data.LockingQueue, "delivery"),
+    "kazoo/double-barrier": _scenario("barrier", locks.DoubleBarrier, "progress", **_WITHIN_A_SESSION),
+    "kazoo/tree-cache": _scenario("cache", data.TreeCache, None),
+    "kazoo/data-watch": _scenario("config", data.DataWatch, None),
+    "kazoo/party": _scenario("registry", data.Party, None, **_WITHIN_A_SESSION),
+    "kazoo/sequence-limit": _scenario("lock", locks.PlainLock, "mutual-exclusion", techniques=["odd-starts"]),
+    "kazoo/failover": _scenario("lock", locks.PlainLock, None, **_FAILOVER),
+}
