@@ -31,6 +31,8 @@ def _classify(file: str) -> tuple[_Origin, str]:
     # A trace has these names in it, so they must not depend on where the code is installed.
     roots = [root for root in (os.path.join(os.path.abspath(entry), "") for entry in sys.path) if file.startswith(root)]
     name = file.removeprefix(max(roots, key=len)) if roots else os.path.basename(file)
+    if name.startswith("zksim/kazoo/"):
+        return _Origin.LIBRARY, name
     if file.startswith((_PACKAGE, "<frozen")) or name.startswith(_KAZOO_INTERNALS):
         return _Origin.HIDDEN, name
     if name.startswith("kazoo/") or "-packages" + os.sep in file:

@@ -33,10 +33,10 @@ def _scenario(family: Family, tested: type, breaks: str | None, **settings: Any)
 
 
 SCENARIOS = {
-    "kazoo/lock": _scenario("lock", locks.Lock, "progress"),
+    "kazoo/lock": _scenario("lock", locks.Lock, "no-orphans"),
     "kazoo/read-write": _scenario("lock", locks.ReadWrite, "mutual-exclusion"),
     "kazoo/semaphore": _scenario("lock", locks.Semaphore, "mutual-exclusion"),
-    "kazoo/election": _scenario("election", locks.Election, "mutual-exclusion"),
+    "kazoo/election": _scenario("election", locks.Election, "progress"),
     "kazoo/counter": _scenario("counter", data.Counter, "delivery"),
     "kazoo/queue": _scenario("queue", data.Queue, "delivery"),
     "kazoo/locking-queue": _scenario("work-queue", data.LockingQueue, "delivery"),
