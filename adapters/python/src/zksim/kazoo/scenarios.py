@@ -41,7 +41,7 @@ SCENARIOS = {
     "kazoo/queue": _scenario("queue", data.Queue, "delivery"),
     "kazoo/locking-queue": _scenario("work-queue", data.LockingQueue, "delivery"),
     "kazoo/double-barrier": _scenario("barrier", locks.DoubleBarrier, "progress", **_WITHIN_A_SESSION),
-    "kazoo/tree-cache": _scenario("cache", data.TreeCache, None),
+    "kazoo/tree-cache": _scenario("cache", data.TreeCache, "convergence"),
     "kazoo/data-watch": _scenario("config", data.DataWatch, None),
     "kazoo/party": _scenario("registry", data.Party, None, **_WITHIN_A_SESSION),
     "kazoo/sequence-limit": _scenario("lock", locks.PlainLock, "mutual-exclusion", techniques=["odd-starts"]),
