@@ -83,28 +83,14 @@ impl Args {
         for (done, scenario) in scenarios.iter().enumerate() {
             let share = |time: Duration| time.saturating_sub(started.elapsed()) / (scenarios.len() - done) as u32;
             let campaign = Campaign { time: self.time.map(share), runs_done: Arc::default(), ..base.clone() };
-            let began = Instant::now();
             if self.keep_going {
-                let (mut is_first, mut reported) = (true, Ok(()));
-                let report = |findings| {
-                    let time = began.elapsed();
-                    let result = if std::mem::take(&mut is_first) {
-                        results.add(findings, folder, Some(time))
-                    } else {
-                        results.go_on(findings, folder, time)
-                    };
-                    if result.is_err() {
-                        reported = result;
-                    }
-                };
-                if let Err(error) =
-                    progress::with_bar(&scenario.name, &campaign, || campaign.keep_going(scenario, report))
-                {
-                    return results.abort(error);
+                match keep_going(&campaign, scenario, folder, &mut results) {
+                    Ok(reported) => reported?,
+                    Err(error) => return results.abort(error),
                 }
-                reported.and_then(|()| results.sum_up())?;
                 continue;
             }
+            let began = Instant::now();
             let mut findings = match progress::with_bar(&scenario.name, &campaign, || campaign.run(scenario)) {
                 Ok(findings) => findings,
                 Err(error) => return results.abort(error),
@@ -147,6 +133,23 @@ impl Args {
         let scenarios = self.scenarios.iter().map(|name| resolve(catalogue, name)).collect::<Result<Vec<_>>>()?;
         Ok(scenarios.into_iter().flatten().map(|scenario| scenario.on(self.engine)).collect())
     }
+}
+
+/// Reports each distinct failure as it is found. The outer error is the campaign's, and the inner one the report's.
+fn keep_going(campaign: &Campaign, scenario: &Scenario, folder: &Path, results: &mut Results) -> Result<Result<()>> {
+    let (began, mut is_first, mut reported) = (Instant::now(), true, Ok(()));
+    let report = |findings| {
+        let result = if std::mem::take(&mut is_first) {
+            results.add(findings, folder, Some(began.elapsed()))
+        } else {
+            results.go_on(findings, folder, began.elapsed())
+        };
+        if result.is_err() {
+            reported = result;
+        }
+    };
+    progress::with_bar(&scenario.name, campaign, || campaign.keep_going(scenario, report))?;
+    Ok(reported.and_then(|()| results.sum_up()))
 }
 
 pub fn engines() -> impl TypedValueParser<Value = Engine> {

@@ -148,7 +148,7 @@ impl RemoteProcess {
     fn obey(&mut self, output: Output) {
         let actor = &self.actor;
         match output {
-            Output::Connect { server, .. } if usize::from(server) >= self.run.servers => {
+            Output::Connect { server, .. } if !actor.process().servers().contains(&ServerId(server)) => {
                 actor.fail(Property::Simulator, format!("the adapter asks for server {server}, which does not exist"))
             }
             Output::Connect { socket, server } => {

@@ -35,7 +35,6 @@ pub(crate) struct Binding {
 
 pub(super) struct SharedRun {
     pub offer: Arc<Offer>,
-    pub servers: usize,
     pub state: Mutex<RunState>,
 }
 
@@ -95,8 +94,7 @@ impl Binding {
             log: tracing::enabled!(target: "zksim", tracing::Level::INFO),
         });
         let state = RunState { pipe: Ok(pipe), processes: Map::default(), tasks: Map::default(), killed: Vec::new() };
-        let shared =
-            Arc::new(SharedRun { offer: self.offer.clone(), servers: cluster.servers, state: Mutex::new(state) });
+        let shared = Arc::new(SharedRun { offer: self.offer.clone(), state: Mutex::new(state) });
         CURRENT.set(Some(shared.clone()));
         let history = run();
         CURRENT.take();

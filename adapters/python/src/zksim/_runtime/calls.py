@@ -93,9 +93,10 @@ class Calls:
         try:
             if method == "open":
                 self.tested = process.run.scenario._open(self.actor, *args)
+            elif method in ("look", "checked"):
+                result = getattr(self.actor, f"_{method}")(*args)
             else:
-                result = getattr(self.actor, f"_{method}") if method in ("look", "checked") else getattr(tested, method)
-                result = result(*args)
+                result = getattr(tested, method)(*args)
             self._finish(call, "returned", value=None if method in _METHODS_WITHOUT_RESULT else _encode(result))
         except _BUGS:
             raise

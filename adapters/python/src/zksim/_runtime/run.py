@@ -14,7 +14,7 @@ from . import places
 from .calls import Calls
 from .escapes import ThreadCount
 from .scheduler import Process
-from .sockets import PORT, Socket, host_name
+from .sockets import PORT, Socket
 
 if TYPE_CHECKING:
     from ..scenario import BaseScenario
@@ -28,8 +28,8 @@ class Run:
     def __init__(self, scenario: BaseScenario, begin: dict[str, Any], thread_count: ThreadCount) -> None:
         self.scenario = scenario
         self.thread_count = thread_count
-        self.servers: int = begin["servers"]
-        self.hosts = ",".join(f"{host_name(server)}:{PORT}" for server in range(self.servers))
+        self.server_names = [f"server-{server}.invalid" for server in range(begin["servers"])]
+        self.hosts = ",".join(f"{name}:{PORT}" for name in self.server_names)
         self.counts: dict[str, int] = dict(begin["roles"]) or {"client": begin["clients"]}
         self.session_timeout: float = begin["session_timeout"] / 1e6
         self.has_stalls: bool = begin["stalls"]

@@ -13,10 +13,6 @@ from .scheduler import Process, SimThread, current, simulate
 PORT = 2181
 
 
-def host_name(server: int) -> str:
-    return f"server-{server}.invalid"
-
-
 class Socket:
     """What kazoo needs of a socket. Its other end is a server, or `peer`."""
 
@@ -100,7 +96,7 @@ def install() -> None:
     def resolve(caller: SimThread, host: str, *args: Any, **kwargs: Any) -> object:
         if sys._getframe(2).f_globals["__name__"].partition(".")[0] != "kazoo":
             return real(host, *args, **kwargs)
-        names = [host_name(server) for server in range(caller.process.run.servers)]
+        names = caller.process.run.server_names
         # Any other name stands for the whole ensemble, as a name with several addresses does.
         return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", (it, PORT)) for it in ([host] if host in names else names)]
 
@@ -137,7 +133,7 @@ def _process() -> Process:
 
 def _connect(_: object, address: tuple[str, int], *args: object, **kwargs: object) -> Socket:
     process = _process()
-    server = [host_name(server) for server in range(process.run.servers)].index(address[0])
+    server = process.run.server_names.index(address[0])
     connection = Socket(process)
     process.run.sockets[connection.id] = connection
     process.tell("connect", socket=connection.id, server=server)
