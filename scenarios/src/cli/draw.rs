@@ -5,7 +5,7 @@ use super::{output, run};
 use crate::harness::files::Output;
 use crate::sim::Recording;
 use crate::{Catalogue, Engine};
-use anyhow::{Result, bail};
+use anyhow::Result;
 use std::path::PathBuf;
 
 const HELP: &str = "\
@@ -36,11 +36,7 @@ pub struct Args {
 impl Args {
     pub fn execute(self, own: Catalogue) -> Result<Status> {
         let source = self.source.open(own)?;
-        let catalogue = &source.catalogue;
-        let scenario = match &run::resolve(catalogue, &self.scenario)?[..] {
-            [scenario] => scenario.clone().on(self.engine),
-            _ => bail!("{} is a family; name one of its scenarios from `list`", self.scenario.display()),
-        };
+        let scenario = run::resolve_one(&source.catalogue, &self.scenario)?.on(self.engine);
         scenario.validate()?;
         Output::Html.check(&self.html)?;
         let case = scenario.case(self.seed);

@@ -4,7 +4,7 @@ use super::status::Status;
 use super::{output, progress, run};
 use crate::harness::search::{Covered, Exploration};
 use crate::{Campaign, Catalogue, Findings};
-use anyhow::{Result, bail};
+use anyhow::Result;
 use std::path::{self, PathBuf};
 use zksim_reports::JsonSummary;
 
@@ -49,10 +49,7 @@ struct Report<'a> {
 impl Args {
     pub fn execute(self, own: Catalogue) -> Result<Status> {
         let source = self.source.open(own)?;
-        let catalogue = &source.catalogue;
-        let [scenario] = &run::resolve(catalogue, &self.scenario)?[..] else {
-            bail!("{} is a family; name one of its scenarios", self.scenario.display());
-        };
+        let scenario = &run::resolve_one(&source.catalogue, &self.scenario)?;
         let mut campaign = Campaign {
             stop: progress::stop_on_interrupt(progress::FINISHING)?,
             ..Campaign::new(self.seed, self.budget)

@@ -156,6 +156,13 @@ pub fn engines() -> impl TypedValueParser<Value = Engine> {
     PossibleValuesParser::new(["builtin", "madsim"]).try_map(|name| name.parse::<Engine>())
 }
 
+pub fn resolve_one(catalogue: &Catalogue, argument: &Path) -> Result<Scenario> {
+    let Ok([scenario]) = <[_; 1]>::try_from(resolve(catalogue, argument)?) else {
+        bail!("{} is a family; name one of its scenarios from `list`", argument.display());
+    };
+    Ok(scenario)
+}
+
 pub fn resolve(catalogue: &Catalogue, argument: &Path) -> Result<Vec<Scenario>> {
     let ends_in = |extension| argument.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension));
     ensure!(!ends_in("json"), "{} is not a scenario file; a saved failure goes to `zksim replay`", argument.display());

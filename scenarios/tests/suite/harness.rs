@@ -251,3 +251,21 @@ fn a_checker_that_a_test_adds_judges_every_run() {
     let strict = fair_lock().judged_by(zksim::families::lock::Herd { max_wakeups: 0 });
     assert_eq!(campaign(&strict, 100).failure.unwrap().property, Property::Herd);
 }
+
+#[test]
+fn a_campaign_that_keeps_going_reports_each_failure_once() {
+    let scenario = Scenario::script(async |actor| {
+        let draw = actor.random_below(4);
+        actor.always("not zero", draw != 0);
+        actor.always("not one", draw != 1);
+        Ok(())
+    });
+    let (mut broken, mut runs) = (Vec::new(), 0);
+    let found = |findings: zksim::Findings| {
+        runs += findings.summary.runs;
+        broken.extend(findings.summary.failure.map(|failure| failure.property.to_string()));
+    };
+    Campaign::new(0, 100).keep_going(&scenario, found).unwrap();
+    broken.sort();
+    assert_eq!((runs, broken), (100, vec!["not one".to_string(), "not zero".to_string()]));
+}

@@ -4,7 +4,9 @@ use super::Protocol;
 use crate::{
     Actor, Candidate, Fallible, Scenario,
     adapter::{Offer, Remote},
-    history::Token,
+    history::{ServerId, Token},
+    sim::ActiveFault,
+    zk::Map,
 };
 use serde::Deserialize;
 
@@ -16,12 +18,14 @@ struct Role {
     is_service: bool,
 }
 
-/// What the code says of its part in an election.
+/// What the code says of its part in an election, or does to a server.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Leadership {
+enum Note {
     Leads(Option<i64>),
     StepsDown,
+    Stops(u8),
+    Starts(u8),
 }
 
 pub(crate) fn scenario(offer: &Offer) -> Result<Scenario, String> {
@@ -40,12 +44,16 @@ pub(crate) fn scenario(offer: &Offer) -> Result<Scenario, String> {
 }
 
 async fn play(actor: Actor, (): &()) -> Fallible {
-    let (remote, mut candidate) = (Remote::open(actor.zk(), "/").await?, None);
+    let (remote, mut candidate, mut crashes) = (Remote::open(actor.zk(), "/").await?, None, Map::default());
     remote.on_note(move |note| {
-        let candidate = candidate.get_or_insert_with(|| Candidate::new(&actor));
-        match Leadership::deserialize(note) {
-            Ok(Leadership::Leads(token)) => candidate.leads(token.map(Token)),
-            Ok(Leadership::StepsDown) => candidate.steps_down(),
+        let stand = || Candidate::new(&actor);
+        match Note::deserialize(note) {
+            Ok(Note::Leads(token)) => candidate.get_or_insert_with(stand).leads(token.map(Token)),
+            Ok(Note::StepsDown) => candidate.get_or_insert_with(stand).steps_down(),
+            Ok(Note::Stops(server)) => {
+                _ = crashes.entry(server).or_insert_with(|| actor.cluster().crash(ServerId(server)))
+            }
+            Ok(Note::Starts(server)) => crashes.swap_remove(&server).into_iter().for_each(ActiveFault::lift),
             Err(error) => actor.fail(crate::Property::NoUnexpectedError, format!("a note is wrong: {error}")),
         }
     });

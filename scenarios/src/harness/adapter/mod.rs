@@ -2,6 +2,7 @@
 //!
 //! That program holds only threads, clocks and sockets. A family's workload reaches its code through a [`Remote`].
 
+mod affinity;
 mod pipe;
 mod process;
 mod protocol;
@@ -16,7 +17,11 @@ pub(crate) use run::Binding;
 use super::scenario_file::with_settings;
 use crate::{Catalogue, Scenario};
 use pipe::{Pipe, Program};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use protocol::Habits;
+use std::sync::{
+    Arc, Mutex, MutexGuard, PoisonError,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 use zksim_sim::ConfigError;
 
 /// The programs that one command starts: as many as there are runs at a time. Dropping this ends them.
@@ -27,7 +32,9 @@ pub struct Adapter {
 
 struct Pool {
     command: Vec<String>,
-    removes_watches: bool,
+    habits: Habits,
+    /// Whether a copy has met code that it cannot stop. Every other would too, and keep a core busy.
+    is_spent: AtomicBool,
     idle: Mutex<Vec<Pipe>>,
     started: Mutex<Vec<Program>>,
 }
@@ -41,14 +48,18 @@ fn error(problem: impl Into<String>) -> ConfigError {
 }
 
 impl Adapter {
-    /// Starts `command`, which is split into words as a shell would, and asks it for its scenarios.
+    /// Starts `command`, which is split into words as a shell would, and asks it for its scenarios. `unix:PATH` names
+    /// the socket of one that is running.
     pub fn start(command: &str) -> Result<Self, ConfigError> {
         let command =
             shlex::split(command).filter(|words| !words.is_empty()).ok_or_else(|| error("is not a command"))?;
         let (pipe, hello) = Pipe::start(&command).map_err(error)?;
-        let (started, idle) = (Mutex::new(vec![pipe.program.clone()]), Mutex::new(vec![pipe]));
+        if hello.habits.is_debugged {
+            super::campaign::expect_breakpoints();
+        }
+        let (started, idle) = (Mutex::new(Vec::from_iter(pipe.program.clone())), Mutex::new(vec![pipe]));
         Ok(Self {
-            pool: Arc::new(Pool { command, removes_watches: hello.removes_watches, idle, started }),
+            pool: Arc::new(Pool { command, habits: hello.habits, is_spent: false.into(), idle, started }),
             offers: hello.scenarios,
         })
     }
@@ -87,12 +98,15 @@ impl Drop for Adapter {
 
 impl Pool {
     fn take(&self) -> Result<Pipe, String> {
+        if self.is_spent.load(Relaxed) {
+            return Err("cannot go on beside code that it could not stop".into());
+        }
         let idle = lock(&self.idle).pop();
         idle.map_or_else(
             || {
                 Pipe::start(&self.command)
                     .map(|(pipe, _)| pipe)
-                    .inspect(|pipe| lock(&self.started).push(pipe.program.clone()))
+                    .inspect(|pipe| lock(&self.started).extend(pipe.program.clone()))
             },
             Ok,
         )

@@ -1,9 +1,12 @@
 //! One running adapter, and the lines to and from it.
 
-use super::protocol::{Answer, Command, Hello, VERSION};
+use super::{
+    affinity::ThreadId,
+    protocol::{Answer, Command, Hello, VERSION},
+};
 use std::{
     io::{self, BufRead, BufReader, BufWriter, Read, Write},
-    process::{self, Child, ChildStdin, ChildStdout, Stdio},
+    process::{self, Child, Stdio},
     sync::{Arc, Mutex, PoisonError, mpsc},
     thread,
     time::{Duration, Instant},
@@ -13,6 +16,7 @@ use std::{
 const START_TIME: Duration = Duration::from_secs(300);
 /// How long an adapter has to end by itself once its input has.
 const EXIT_TIME: Duration = Duration::from_secs(2);
+const SOCKET_PREFIX: &str = "unix:";
 const MAX_LINE_BYTES: u64 = 256 << 20;
 
 /// An adapter's process, which can be ended while another thread waits for it.
@@ -36,29 +40,55 @@ impl Program {
 
 /// Each error is the rest of a sentence that begins with "the adapter". Its own words go straight to standard error.
 pub(super) struct Pipe {
-    pub program: Program,
-    input: BufWriter<ChildStdin>,
-    output: BufReader<ChildStdout>,
+    /// Unless it was running already.
+    pub program: Option<Program>,
+    pub thread: Option<ThreadId>,
+    input: BufWriter<Box<dyn Write + Send>>,
+    output: BufReader<Box<dyn Read + Send>>,
     line: Vec<u8>,
 }
 
 impl Pipe {
     pub fn start(words: &[String]) -> Result<(Self, Hello), String> {
-        let spawned =
-            process::Command::new(&words[0]).args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut child = spawned.map_err(|error| format!("cannot start: {}: {error}", words[0]))?;
-        let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        let program = Program(Arc::new(Mutex::new(child)));
-        let mut pipe = Self {
-            program: program.clone(),
-            input: BufWriter::new(input),
-            output: BufReader::new(output),
-            line: Vec::new(),
-        };
-        let (sender, receiver) = mpsc::channel();
-        thread::spawn(move || _ = sender.send(pipe.greet().map(|hello| (pipe, hello))));
+        let (mut pipe, process) = match words[0].strip_prefix(SOCKET_PREFIX) {
+            Some(path) => Self::connect(path).map_err(|error| format!("does not listen at {path}: {error}")),
+            None => Self::spawn(words).map_err(|error| format!("cannot start: {}: {error}", words[0])),
+        }?;
+        let ((sender, receiver), program) = (mpsc::channel(), pipe.program.clone());
+        thread::spawn(move || {
+            _ = sender.send(pipe.greet().map(|hello| {
+                pipe.thread = hello.thread.filter(|thread| thread.is_of(process));
+                (pipe, hello)
+            }))
+        });
         let silent = || Err(format!("has not said hello in {}", humantime::format_duration(START_TIME)));
-        receiver.recv_timeout(START_TIME).unwrap_or_else(|_| silent()).inspect_err(|_| _ = program.end())
+        receiver.recv_timeout(START_TIME).unwrap_or_else(|_| silent()).inspect_err(|_| _ = program.map(|it| it.end()))
+    }
+
+    fn new(input: impl Write + Send + 'static, output: impl Read + Send + 'static) -> Self {
+        let (input, output) = (BufWriter::new(Box::new(input) as _), BufReader::new(Box::new(output) as _));
+        Self { program: None, thread: None, input, output, line: Vec::new() }
+    }
+
+    /// The pipe, and the number of the process at its other end.
+    fn spawn(words: &[String]) -> io::Result<(Self, u32)> {
+        let mut child =
+            process::Command::new(&words[0]).args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let process = child.id();
+        Ok((Self { program: Some(Program(Arc::new(Mutex::new(child)))), ..Self::new(input, output) }, process))
+    }
+
+    /// As [`Pipe::spawn`], for an adapter that has started this program.
+    #[cfg(unix)]
+    fn connect(path: &str) -> io::Result<(Self, u32)> {
+        let socket = std::os::unix::net::UnixStream::connect(path)?;
+        Ok((Self::new(socket.try_clone()?, socket), std::os::unix::process::parent_id()))
+    }
+
+    #[cfg(not(unix))]
+    fn connect(_: &str) -> io::Result<(Self, u32)> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 
     fn greet(&mut self) -> Result<Hello, String> {
@@ -88,7 +118,7 @@ impl Pipe {
         match (&mut self.output).take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line) {
             Ok(_) if self.line.ends_with(b"\n") => Ok(()),
             Ok(bytes) if bytes as u64 == MAX_LINE_BYTES => Err("has sent a line of over 256 MiB".into()),
-            _ => Err(format!("has ended ({})", self.program.end())),
+            _ => Err(self.program.as_ref().map_or("has hung up".into(), |it| format!("has ended ({})", it.end()))),
         }
     }
 

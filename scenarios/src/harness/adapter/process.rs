@@ -19,7 +19,7 @@ use std::{
 };
 use zksim_models::{
     Map,
-    history::{Remark, ServerId},
+    history::{Remark, Role, ServerId},
 };
 use zksim_sim::wire::Xids;
 
@@ -151,8 +151,17 @@ impl RemoteProcess {
             Output::Connect { server, .. } if !actor.process().servers().contains(&ServerId(server)) => {
                 actor.fail(Property::Simulator, format!("the adapter asks for server {server}, which does not exist"))
             }
+            Output::Connect { socket, server }
+                if self.run.habits.awaits_connect
+                    && actor.cluster().status()[usize::from(server)].role == Role::Down =>
+            {
+                self.push(Input::Closed { socket })
+            }
             Output::Connect { socket, server } => {
-                _ = self.sockets.insert(socket, Socket::new(actor.process().connect(ServerId(server))))
+                self.sockets.insert(socket, Socket::new(actor.process().connect(ServerId(server))));
+                if self.run.habits.awaits_connect {
+                    self.push(Input::Connected { socket });
+                }
             }
             Output::Bytes { socket, data } => {
                 self.sockets.get_mut(&socket).into_iter().for_each(|it| it.send(&data.0, &self.xids))

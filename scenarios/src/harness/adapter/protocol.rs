@@ -1,5 +1,6 @@
 //! The lines that pass between zksim and an adapter. `docs/adapters.md` says what each means.
 
+use super::affinity::ThreadId;
 use crate::Property;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
@@ -11,8 +12,24 @@ pub(super) const VERSION: u32 = 1;
 #[derive(Deserialize)]
 pub(super) struct Hello {
     pub scenarios: Vec<Offer>,
+    /// The thread that answers.
+    pub thread: Option<ThreadId>,
+    #[serde(flatten)]
+    pub habits: Habits,
+}
+
+/// What is the same for every copy of an adapter.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Habits {
     /// Whether its client removes a watch that nobody waits for any more.
     pub removes_watches: bool,
+    /// Whether code may do more when it is first used. Then each run is ended, to ask if that was so.
+    pub warms_up: bool,
+    /// Whether its client must be told if a server is there.
+    pub awaits_connect: bool,
+    /// Whether a debugger can hold all of its threads, so that it cannot say so.
+    pub is_debugged: bool,
 }
 
 /// A scenario that an adapter has the code for.
@@ -110,6 +127,7 @@ pub(super) enum Command<'a> {
         process: u32,
     },
     Describe,
+    End,
 }
 
 #[derive(Serialize)]
@@ -117,12 +135,13 @@ pub(super) enum Command<'a> {
 pub(super) enum Input {
     Start { name: String, number: usize, restarts: u32, seed: u64 },
     Bytes { socket: SocketId, data: Base64 },
+    Connected { socket: SocketId },
     Closed { socket: SocketId },
     Call { call: CallId, method: &'static str, args: Value, at_once: bool },
     Cancel { call: CallId },
 }
 
-/// The answer to a step, or to `describe`.
+/// The answer to a step, or to `describe` or `end`.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Answer {
@@ -132,6 +151,10 @@ pub(super) struct Answer {
     /// The other processes that have a thread to run.
     pub woken: Vec<u32>,
     pub remarks: Vec<String>,
+    /// Code was used for the first time in the run that has ended.
+    pub was_cold: bool,
+    /// It has code that it cannot stop, and can do no further run.
+    pub is_spent: bool,
     /// This line is no answer. It says that a debugger holds the step.
     pub debugging: bool,
 }

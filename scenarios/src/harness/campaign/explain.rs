@@ -4,10 +4,11 @@ use super::watchdog::{HUNG, watched};
 use crate::harness::logging::quietly;
 use crate::harness::search::shrink;
 use crate::{Case, Run, SavedFailure, Scenario};
+use std::cell::OnceCell;
 use zksim_models::check::{Property, Violation, who_waits};
 use zksim_models::history::{Event, History};
 use zksim_reports::{Failure, TraceHash, story};
-use zksim_sim::{Engine, Observer, Preset, Pulse, Recording};
+use zksim_sim::{ConfigError, Engine, Observer, Preset, Pulse, Recording};
 
 /// With the verdict, the summary, the setting and how to replay, a report has at most 25 lines.
 const MAX_STORY_LINES: usize = 20;
@@ -39,7 +40,7 @@ pub(super) fn explain(scenario: &Scenario, stop: Stop) -> SavedFailure {
     }
     let (scenario, mut saved) = (scenario.clone(), as_found.clone());
     let reproduced = watched(move |pulse| {
-        let reproducer = Reproducer { scenario, pulse };
+        let reproducer = Reproducer { scenario, pulse, adapter_error: OnceCell::new() };
         match stop {
             Stop::Failed { trace_hash, violation, .. } if reproducer.repeats(&saved.case, trace_hash) => {
                 reproducer.shrink(&mut saved, &violation)
@@ -88,11 +89,15 @@ pub(super) fn tell(case: &Case, run: &Run) -> Option<Failure> {
 struct Reproducer {
     scenario: Scenario,
     pulse: Pulse,
+    adapter_error: OnceCell<ConfigError>,
 }
 
 impl Reproducer {
     fn run(&self, case: &Case, recording: Recording) -> Option<Run> {
-        quietly(|| self.scenario.run_case(case, &Observer { recording, pulse: self.pulse.clone() }).ok())
+        match quietly(|| self.scenario.run_case(case, &Observer { recording, pulse: self.pulse.clone() })) {
+            Err(error) if error.key == "adapter" => self.adapter_error.set(error).ok().and(None),
+            result => result.ok(),
+        }
     }
 
     fn repeats(&self, case: &Case, trace_hash: u64) -> bool {
@@ -130,6 +135,9 @@ impl Reproducer {
 
     /// Shrinking and replay mean nothing for code that does not repeat, so this says where it strays.
     fn find_difference(&self, saved: &mut SavedFailure) {
+        if let Some(ConfigError { problem, .. }) = self.adapter_error.get() {
+            return saved.failure.remarks.push(format!("This was not repeated or shrunk: the adapter {problem}."));
+        }
         let mut runs = (0..REPEATS).filter_map(|_| self.run(&saved.case, Recording::Calls));
         let first = runs.next();
         let difference = first.as_ref().and_then(|first| {
@@ -150,7 +158,7 @@ impl Reproducer {
             remarks.push(format!("  In another run of this seed:  {}", words(&other, history)));
         }
         remarks.push(match saved.case.run.engine {
-_ if self.scenario.adapter.is_some() => "Look for state that outlives a run, such as a global, and for sets of objects that hash by their address.",
+            _ if self.scenario.adapter.is_some() => "Look for state that outlives a run, such as a global, and for sets of objects that hash by their address.",
             Engine::Builtin => "Take time and randomness from the Client and iterate no HashMap, or use the madsim engine, which tames both.",
             Engine::Madsim => "Look for state that outlives a run, real threads or I/O, and a tokio::select! without `biased;`.",
         }.into());

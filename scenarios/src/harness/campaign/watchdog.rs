@@ -1,7 +1,10 @@
 //! Notices client code that never returns from a poll, which no simulated clock can.
 
 use std::{
-    sync::mpsc::{self, RecvTimeoutError},
+    sync::{
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc::{self, RecvTimeoutError},
+    },
     thread::JoinHandle,
     time::{Duration, Instant},
 };
@@ -15,6 +18,13 @@ const LOOKS_UNTIL_HUNG: u32 = 100;
 const STACK_BYTES: usize = 8 << 20;
 
 pub(super) const HUNG: &str = "client code ran for 10 seconds without once yielding";
+
+static EXPECTS_BREAKPOINTS: AtomicBool = AtomicBool::new(false);
+
+/// Says that the code under test is in another program, which a debugger can hold.
+pub(crate) fn expect_breakpoints() {
+    EXPECTS_BREAKPOINTS.store(true, Relaxed);
+}
 
 #[derive(Default)]
 pub(super) struct Watchdog {
@@ -35,7 +45,7 @@ impl Watchdog {
             true => self.still_looks + u32::from(is_on_time),
             false => 0,
         };
-        self.still_looks >= LOOKS_UNTIL_HUNG && !is_being_debugged()
+        self.still_looks >= LOOKS_UNTIL_HUNG && !EXPECTS_BREAKPOINTS.load(Relaxed) && !is_being_debugged()
     }
 }
 
