@@ -1,12 +1,15 @@
 """Each confirmed finding of `docs/findings.md`, on real ZooKeeper."""
 
 import contextlib
+import struct
 import threading
-import time
+import zlib
 
 import kazoo.version
 import pytest
 from kazoo.exceptions import ConnectionLoss, KazooException, NoNodeError
+from kazoo.recipe.cache import TreeCache
+from servers import wait_until, zookeeper
 
 DELETE, SET_DATA, MULTI = 2, 5, 14
 # Long enough for a thread that is not stuck to finish.
@@ -26,14 +29,6 @@ def in_background(function):
 def is_stuck(thread):
     thread.join(GRACE_SECONDS)
     return thread.is_alive()
-
-
-def wait_until(is_so):
-    for _ in range(3000):
-        if is_so():
-            return
-        time.sleep(0.01)
-    pytest.fail("it never came about")
 
 
 @pytest.fixture
@@ -138,3 +133,61 @@ def test_a_reader_waits_for_a_later_writer_in_2_8_only(connect, direct, path):
     wait_until(lambda: len(direct.get_children(path)) == 3)
     holder.release()
     assert is_stuck(reader) == (kazoo.version.__version__ == "2.8.0")
+
+
+def test_barrier_stops_watching(relay, relayed, direct, path):
+    direct.Barrier(path).create()
+    waiter = in_background(relayed.Barrier(path).wait)
+    assert is_stuck(waiter)
+    relay.reset()
+    relayed.retry(relayed.exists, path)
+    direct.Barrier(path).remove()
+    assert is_stuck(waiter)
+
+
+def test_queue_passes_over_a_more_urgent_item(direct, path):
+    queue = direct.Queue(path)
+    queue.put(b"first")
+    queue.put(b"second")
+    assert queue.get() == b"first"
+    queue.put(b"urgent", priority=0)
+    assert queue.get() == b"second"
+
+
+def test_tree_cache_refresh_races_with_a_delete(relay, relayed, direct, path):
+    names = [f"{path}/{number:04}" for number in range(2000)]
+    direct.create(path)
+    for created in [direct.create_async(name) for name in names]:
+        created.get()
+    cache, errors = TreeCache(relayed, path), []
+    cache.listen_fault(errors.append)
+    cache.start()
+    wait_until(lambda: len(cache.get_children(path, ())) == len(names))
+    for index, name in enumerate(names):
+        if index % 200 == 0:
+            relay.reset()
+        direct.delete(name)
+    cache.close()
+    assert any("changed size during iteration" in str(error) for error in errors)
+
+
+def snapshot_with(path, cversion):
+    """A snapshot of a tree that has one node beside the root."""
+
+    def text(value):
+        return struct.pack(">i", len(value)) + value.encode()
+
+    def node(name, cversion):
+        return text(name) + text("") + struct.pack(">qqqqqiiiqq", -1, 0, 0, 0, 0, 0, cversion, 0, 0, 0)
+
+    body = b"ZKSN" + struct.pack(">iqii", 2, -1, 0, 0) + node("", 0) + node(path, cversion) + text("/")
+    return body + struct.pack(">q", zlib.adler32(body)) + text("/")
+
+
+def test_two_hold_at_the_sequence_limit(connect, tmp_path):
+    (tmp_path / "version-2").mkdir()
+    (tmp_path / "version-2/snapshot.0").write_bytes(snapshot_with("/lock", 2**31 - 1))
+    with zookeeper(tmp_path) as port:
+        first, second = (connect(f"127.0.0.1:{port}").Lock("/lock") for _ in range(2))
+        assert first.acquire(blocking=False)
+        assert second.acquire(blocking=False)

@@ -10,7 +10,9 @@ import threading
 import time
 from collections.abc import Callable
 
-from .scheduler import SPIN_LIMIT, SimThread, simulate
+from greenlet import getcurrent
+
+from .scheduler import SPIN_LIMIT, SimThread, replace, simulate
 
 # Every run begins at 2024-01-01 00:00 UTC.
 EPOCH_MICROS = 1_704_067_200_000_000
@@ -33,14 +35,19 @@ def install() -> None:
 
 
 def _install_clock(name: str, start: int) -> None:
-    def seconds(caller: SimThread) -> float:
+    real: Callable[[], float] = getattr(time, name)
+
+    def seconds() -> float:
+        caller = getcurrent()
+        if type(caller) is not SimThread:
+            return real()
         caller.clock_reads += 1
         if caller.clock_reads > SPIN_LIMIT:
             caller.pause_spinning()
         return (start + caller.process.now) / 1e6
 
-    simulate(time, name, seconds)
-    simulate(time, f"{name}_ns", lambda caller: round(seconds(caller) * 1e6) * 1000)
+    replace(time, name, seconds)
+    simulate(time, f"{name}_ns", lambda _: round(seconds() * 1e6) * 1000)
 
 
 def _sleep(caller: SimThread, seconds: float) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from _thread import allocate_lock, get_ident
+from typing import Any
 
 from greenlet import getcurrent
 
@@ -75,6 +76,9 @@ class Lock:
     def locked(self) -> bool:
         return self._real.locked()
 
+    def _is_owned(self) -> bool:
+        return self._real.locked()
+
     def _at_fork_reinit(self) -> None:
         self._real, self._holder, self._waiters = allocate_lock(), None, None
 
@@ -91,9 +95,13 @@ class RLock(Lock):
         self._count = 0
 
     def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
-        caller: object = getcurrent()
+        caller: Any = getcurrent()
         if type(caller) is not SimThread:
             caller = get_ident()
+        elif caller.countdown > 0 and timeout == -1 and self._real.acquire(False):
+            caller.countdown -= 1
+            self._holder, self._owner, self._count = caller, caller, 1
+            return True
         if self._owner == caller:
             self._count += 1
         elif Lock.acquire(self, blocking, timeout):

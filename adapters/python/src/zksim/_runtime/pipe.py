@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import gc
-import json
 import os
 import signal
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from . import clock, console, escapes, randomness, sockets, threads
+import orjson
+
+from . import clock, conditions, console, escapes, randomness, sockets, threads
 from .run import Run
 
 if TYPE_CHECKING:
@@ -23,16 +24,15 @@ class Pipe:
     """Takes standard input and output for the protocol, and prepares the interpreter for the code under test."""
 
     def __init__(self) -> None:
-        self._commands = open(os.dup(0), encoding="utf-8")  # noqa: SIM115
+        self._commands = open(os.dup(0), "rb")  # noqa: SIM115
         self._answers = open(os.dup(1), "wb")  # noqa: SIM115
-        self._encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        for part in (clock, randomness, threads, console, sockets, escapes):
+        for part in (clock, randomness, threads, conditions, console, sockets, escapes):
             part.install()
 
     def _send(self, line: object) -> None:
-        self._answers.write(self._encode(line).encode() + b"\n")
+        self._answers.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
         self._answers.flush()
 
     def serve(self, scenarios: Mapping[str, BaseScenario]) -> None:
@@ -40,7 +40,7 @@ class Pipe:
         offers = [scenario._offer(name) for name, scenario in scenarios.items()]
         # Ctrl-C reaches zksim too, which finishes its runs and reports.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        self._send({"zksim_adapter": VERSION, "removes_watches": False, "scenarios": offers})
+        self._send({"zksim_adapter": VERSION, "thread": os.getpid(), "scenarios": offers})
         console.take_over()
         guard = escapes.HangGuard(lambda: self._send({"debugging": True}))
         gc.disable()
@@ -55,9 +55,8 @@ class Pipe:
 
     def _obey(self, scenarios: Mapping[str, BaseScenario], guard: escapes.HangGuard) -> None:
         run, runs, thread_count = None, 0, escapes.ThreadCount()
-        decode = json.JSONDecoder().raw_decode
         for line in self._commands:
-            command, _ = decode(line)
+            command = orjson.loads(line)
             kind, guard.ticks = command["do"], 0
             if run and kind == "step":
                 self._send(run.step(command["process"], command["now"], command["inputs"]))

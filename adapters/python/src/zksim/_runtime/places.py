@@ -57,6 +57,11 @@ def of_frame(frame: FrameType | None) -> str:
     return _describe(traceback.walk_stack(frame) if frame else ())
 
 
+def is_in_users_code(frame: FrameType | None) -> bool:
+    frames = traceback.walk_stack(frame) if frame else ()
+    return any(_classify(each.f_code.co_filename)[0] is _Origin.USER for each, _ in frames)
+
+
 def of_caller() -> str:
     return of_frame(sys._getframe(1))
 

@@ -9,19 +9,21 @@ import uuid
 import weakref
 from collections.abc import Callable
 
-from .scheduler import SimThread, current, simulate
+from greenlet import getcurrent
+
+from .scheduler import SimThread, current, replace, simulate
 
 # Generators that were made without a seed before any run, as at the top of a module.
 _unseeded: list[weakref.ref[random.Random]] = []
 
 
 def install() -> None:
+    _install_seed()
     for name in random.__all__:
         if isinstance(getattr(getattr(random, name), "__self__", None), random.Random):
-            simulate(random, name, _on_own_generator(name))
+            replace(random, name, _on_own_generator(name))
     simulate(os, "urandom", lambda caller, count: caller.process.random.randbytes(count))
     vars(random).update(_urandom=os.urandom)
-    _install_seed()
     vars(uuid).update(_generate_time_safe=None)
     simulate(uuid, "getnode", lambda caller: caller.process.id + 1)
     simulate(os, "getpid", lambda caller: caller.process.pid)
@@ -41,7 +43,13 @@ def _host_name(caller: SimThread) -> str:
 
 
 def _on_own_generator(name: str) -> Callable[..., object]:
-    return lambda caller, /, *args, **kwargs: getattr(caller.process.random, name)(*args, **kwargs)
+    method, shared = getattr(random.Random, name), getattr(random, name).__self__
+
+    def draw(*args: object, **kwargs: object) -> object:
+        caller = getcurrent()
+        return method(caller.process.random if type(caller) is SimThread else shared, *args, **kwargs)
+
+    return draw
 
 
 def _install_seed() -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import itertools
+import math
 from binascii import a2b_base64
 from typing import TYPE_CHECKING, Any
 
@@ -90,10 +91,12 @@ class Run:
         answer: dict[str, Any] = {}
         if process.outputs:
             answer["outputs"], process.outputs = process.outputs, []
+        timer = heartbeat = math.inf
         if process.timers:
-            answer["timer"] = min(process.timers.values())
+            timer = answer["timer"] = min(process.timers.values())
         if process.heartbeats:
-            answer["heartbeat"] = min(process.heartbeats.values())
+            heartbeat = answer["heartbeat"] = min(process.heartbeats.values())
+        process.next_timer = timer if timer < heartbeat else heartbeat
         if self.woken:
             answer["woken"], self.woken = list(self.woken), {}
         return answer
@@ -103,13 +106,18 @@ class Run:
             calls.process.is_alive = False
 
     def describe(self) -> list[str]:
-        """Where each call in progress is, with those at one place together."""
-        names: dict[str, list[str]] = {}
+        """Where each call in progress is, and then each other thread in the user's code. One line has one place."""
+        callers: dict[str, list[str]] = {}
+        others: dict[str, list[str]] = {}
         for calls in self._living.values():
-            for method, thread in calls.in_progress.values():
-                if method != "lost":
-                    names.setdefault(places.of_frame(thread.gr_frame), []).append(calls.process.name)
-        return [f"{_list(clients)} at {place}." for place, clients in names.items()]
+            methods = {thread: method for method, thread in calls.in_progress.values()}
+            for thread in calls.process.threads:
+                if methods.get(thread, "lost") != "lost":
+                    callers.setdefault(places.of_frame(thread.gr_frame), []).append(calls.process.name)
+                elif places.is_in_users_code(thread.gr_frame):
+                    name = f"{calls.process.name}'s thread {thread.thread.name}"
+                    others.setdefault(places.of_frame(thread.gr_frame), []).append(name)
+        return [f"{_list(names)} at {place}." for place, names in (*callers.items(), *others.items())]
 
     def end(self) -> None:
         for process in self._started:

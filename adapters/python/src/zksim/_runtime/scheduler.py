@@ -34,6 +34,11 @@ _abandoned: list[SimThread] = []
 class SimThread(greenlet):
     """A thread of a client process."""
 
+    __slots__ = (
+        *("clock_reads", "countdown", "exits", "ident", "is_finished", "is_waiting", "joiners", "may_stall"),
+        *("process", "spin_pause", "target", "thread", "work"),
+    )
+
     def __init__(self, process: Process, target: Callable[[], object], thread: threading.Thread) -> None:
         super().__init__(parent=process.run.scheduler)
         self.process = process
@@ -73,7 +78,12 @@ class SimThread(greenlet):
             timers[self] = process.now + math.ceil(seconds * 1e6)
         self.is_waiting = True
         self.work = self.clock_reads = 0
-        process.run.scheduler.switch()
+        ready = process.ready
+        # One that has not begun would begin on top of this stack, and so does from the scheduler's.
+        if len(ready) == 1 and ready[0]:
+            ready.pop().switch()
+        else:
+            process.run.scheduler.switch()
 
     def wait_until(self, is_done: Callable[[], object], seconds: float | None, is_heartbeat: bool = False) -> None:
         """Waits again after each `wake` that finds `is_done` false, for `seconds` in all."""
@@ -144,6 +154,8 @@ class Process:
         self.deferred: list[SimThread] = []
         self.timers: dict[SimThread, int] = {}
         self.heartbeats: dict[SimThread, int] = {}
+        # No timer or heartbeat ends before this.
+        self.next_timer = math.inf
         # Threads that look at something again whenever the others have run.
         self.pollers: list[SimThread] = []
         self.choices = Random(seed)
@@ -182,23 +194,20 @@ class Process:
 
     def advance(self, now: int) -> None:
         self.now = now
-        for timers in (self.timers, self.heartbeats):
-            if timers and min(timers.values()) <= now:
-                for thread in [thread for thread, end in timers.items() if end <= now]:
+        if self.next_timer <= now:
+            for thread, end in [*self.timers.items(), *self.heartbeats.items()]:
+                if end <= now:
                     thread.wake()
 
-    def run_until_idle(self) -> None:
-        self._run_ready()
-        if self.pollers:
+    def run_until_idle(self, should_poll: bool = True) -> None:
+        ready = self.ready
+        while line := ready or self.deferred:
+            line.pop(int(self.choices.random() * len(line)) if len(line) > 1 else 0).switch()
+        if self.pollers and should_poll:
             pollers, self.pollers = self.pollers, []
             for poller in pollers:
                 poller.wake()
-            self._run_ready()
-
-    def _run_ready(self) -> None:
-        ready, draw = self.ready, self.choices.random
-        while line := ready or self.deferred:
-            line.pop(int(draw() * len(line)) if len(line) > 1 else 0).switch()
+            self.run_until_idle(should_poll=False)
 
     def unwind(self) -> None:
         """Frees the threads. A real kill runs no `finally`, so this waits until the run is over."""
@@ -231,9 +240,13 @@ def simulate(owner: object, name: str, simulated: Callable[..., object]) -> None
         thread = getcurrent()
         return simulated(thread, *args, **kwargs) if type(thread) is SimThread else real(*args, **kwargs)
 
-    either.__name__ = either.__qualname__ = name
-    either.__module__ = getattr(owner, "__name__", __name__)
-    setattr(owner, name, either if isinstance(owner, type) else _Function(either))
+    replace(owner, name, either)
+
+
+def replace(owner: object, name: str, function: Callable[..., object]) -> None:
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = getattr(owner, "__name__", __name__)
+    setattr(owner, name, function if isinstance(owner, type) else _Function(function))
 
 
 class _Function(staticmethod):  # type: ignore[type-arg]

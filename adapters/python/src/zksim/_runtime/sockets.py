@@ -6,11 +6,16 @@ import socket
 import sys
 from binascii import b2a_base64
 from collections.abc import Hashable, Iterable, Iterator, MutableSet, Sequence
+from operator import attrgetter
 from typing import Any
+
+from greenlet import getcurrent
 
 from .scheduler import Process, SimThread, current, simulate
 
 PORT = 2181
+
+_is_readable = attrgetter("is_readable")
 
 
 class Socket:
@@ -21,18 +26,20 @@ class Socket:
         self.id = next(process.run.serials)
         self.peer: Socket | None = None
         self.received = bytearray()
-        self.has_ended = False
+        self.has_ended = self.is_readable = False
         self.reader: SimThread | None = None
 
     def deliver(self, data: bytes) -> None:
         """No bytes mean that the other end has closed."""
         self.received += data
         self.has_ended = self.has_ended or not data
+        self.is_readable = True
         if self.reader is not None:
             self.reader.wake()
 
     def send(self, data: bytes) -> int:
-        if caller := current():
+        caller = getcurrent()
+        if type(caller) is SimThread:
             caller.switch_point()
         if self.peer is None:
             encoded = b2a_base64(data, newline=False).decode()
@@ -48,6 +55,8 @@ class Socket:
             _select(None, [self], (), ())
         data = bytes(self.received[:most])
         del self.received[:most]
+        if not self.received:
+            self.is_readable = self.has_ended
         return data
 
     def setblocking(self, _: bool) -> None:
@@ -112,17 +121,17 @@ def _select(
 ) -> tuple[Sequence[Socket], Sequence[Socket], Sequence[Socket]]:
     if writers:
         return (), writers, ()
-    if ready := [each for each in readers if each.received or each.has_ended]:
+    if ready := [*filter(_is_readable, readers)]:
         return ready, (), ()
-    caller = current()
-    assert caller, "only a thread in the simulation has these sockets"
+    caller = getcurrent()
+    assert type(caller) is SimThread, "only a thread in the simulation has these sockets"
     for each in readers:
         each.reader = caller
     # kazoo waits here between pings, which must not keep a run from coming to rest.
     caller.wait(timeout, is_heartbeat=True)
     for each in readers:
         each.reader = None
-    return [each for each in readers if each.received or each.has_ended], (), ()
+    return [*filter(_is_readable, readers)], (), ()
 
 
 def _process() -> Process:

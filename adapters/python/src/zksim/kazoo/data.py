@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+import random
 import threading
 from collections.abc import Callable
+from typing import Any
 
 from kazoo.exceptions import NodeExistsError, NoNodeError
 from kazoo.recipe import cache
@@ -20,7 +23,10 @@ class Counter(Connected):
         self.counter = self.zk.Counter(path)
 
     def increment(self) -> int:
-        self.counter += 1
+        if random.random() < 0.5:
+            self.counter += 1
+        else:
+            self.counter -= -1
         return int(self.counter.post_value)
 
     def get(self) -> int:
@@ -50,6 +56,13 @@ class Queue(Connected):
         return bytes(item)
 
 
+class PriorityQueue(Queue):
+    """Queue, with priorities."""
+
+    def put_with_priority(self, priority: int, item: bytes) -> None:
+        self.queue.put(item, priority)
+
+
 class LockingQueue(Connected):
     """LockingQueue."""
 
@@ -58,7 +71,10 @@ class LockingQueue(Connected):
         self.queue = self.zk.LockingQueue(path)
 
     def put(self, item: bytes) -> None:
-        self.queue.put(item)
+        if random.random() < 0.5:
+            self.queue.put(item)
+        else:
+            self.queue.put_all([item])
 
     def claim(self) -> bytes:
         return bytes(self.queue.get())
@@ -133,11 +149,15 @@ class Party(Connected):
 
     def __init__(self, actor: Actor, path: str) -> None:
         super().__init__(actor)
-        self.party, self.path = self.zk.Party(path), path
+        self.path = path
+        self.party = self._make("")
+
+    def _make(self, record: str) -> Any:
+        return self.zk.Party(self.path, record)
 
     def register(self, record: str) -> None:
         self.party.leave()
-        self.party = self.zk.Party(self.path, record)
+        self.party = self._make(record)
         self.party.join()
 
     def unregister(self) -> None:
@@ -145,3 +165,23 @@ class Party(Connected):
 
     def records(self) -> list[str]:
         return list(self.party)
+
+
+class ShallowParty(Party):
+    """ShallowParty."""
+
+    def _make(self, record: str) -> Any:
+        return self.zk.ShallowParty(self.path, record)
+
+
+class ChildrenWatch(ShallowParty):
+    """ChildrenWatch, on the members of a ShallowParty."""
+
+    def __init__(self, actor: Actor, path: str) -> None:
+        super().__init__(actor, path)
+        self.children: list[str] = []
+        self.zk.ensure_path(path)
+        self.zk.ChildrenWatch(path, functools.partial(setattr, self, "children"))
+
+    def records(self) -> list[str]:
+        return [child.partition("-")[2] for child in self.children]

@@ -1,14 +1,28 @@
-"""kazoo's locks, semaphore, election and barrier."""
+"""kazoo's locks, semaphore and election."""
 
 from __future__ import annotations
 
+import contextlib
+import random
 import threading
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import Any
 
-from kazoo.exceptions import LockTimeout
+from kazoo.exceptions import CancelledError, KazooException, LockTimeout
 
 from ..actor import Actor
 from .connection import Connected
+
+
+@contextlib.contextmanager
+def _cancelled_after(seconds: float, recipe: Any) -> Iterator[None]:
+    timer = threading.Timer(seconds, recipe.cancel)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 class PlainLock(Connected):
@@ -16,7 +30,11 @@ class PlainLock(Connected):
 
     def __init__(self, actor: Actor, path: str) -> None:
         super().__init__(actor)
-        self.lock = self.held = self.zk.Lock(path, actor.name)
+        self.actor, self.path = actor, path
+        self.lock = self.held = self._make()
+
+    def _make(self) -> Any:
+        return self.zk.Lock(self.path, self.actor.name)
 
     def acquire(self) -> None:
         self.held = self.lock
@@ -28,28 +46,51 @@ class PlainLock(Connected):
 
 
 class Lock(PlainLock):
-    """Lock, with timed and non-blocking calls too."""
+    """Lock, with timed, non-blocking and cancelled calls too."""
 
     def try_acquire(self) -> bool:
+        self.held = self.lock
         return bool(self.lock.acquire(blocking=False))
 
     def acquire_timeout(self, seconds: float) -> bool:
         try:
-            return bool(self.lock.acquire(timeout=seconds))
-        except LockTimeout:
+            if random.random() < 0.5:
+                self.held = self.lock
+                return bool(self.lock.acquire(timeout=seconds))
+            # A cancel that comes too late would end this object's next acquire.
+            self.held = self._make()
+            with _cancelled_after(seconds, self.held):
+                return bool(self.held.acquire())
+        except (LockTimeout, CancelledError):
             return False
 
+    def _holders(self) -> list[str]:
+        return list(self.held.contenders())
 
-class ReadWrite(PlainLock):
+    def release(self) -> None:
+        if random.random() < 0.25:
+            with contextlib.suppress(KazooException):
+                self.actor.sometimes("a holder is listed", self.actor.name in self._holders())
+        super().release()
+
+
+class PlainReadWrite(PlainLock):
     """ReadLock and WriteLock."""
 
     def __init__(self, actor: Actor, path: str) -> None:
         super().__init__(actor, path)
-        self.lock, self.reader = self.zk.WriteLock(path, actor.name), self.zk.ReadLock(path, actor.name)
+        self.reader = self.zk.ReadLock(path, actor.name)
+
+    def _make(self) -> Any:
+        return self.zk.WriteLock(self.path, self.actor.name)
 
     def acquire_shared(self) -> None:
         self.held = self.reader
         self.reader.acquire()
+
+
+class ReadWrite(PlainReadWrite, Lock):
+    """ReadLock and WriteLock, with timed, non-blocking and cancelled writers too."""
 
 
 class Semaphore(Lock):
@@ -57,9 +98,11 @@ class Semaphore(Lock):
 
     permits = 2
 
-    def __init__(self, actor: Actor, path: str) -> None:
-        super().__init__(actor, path)
-        self.lock = self.held = self.zk.Semaphore(path, actor.name, max_leases=self.permits)
+    def _make(self) -> Any:
+        return self.zk.Semaphore(self.path, self.actor.name, max_leases=self.permits)
+
+    def _holders(self) -> list[str]:
+        return list(self.held.lease_holders())
 
 
 class Election(Connected):
@@ -67,10 +110,20 @@ class Election(Connected):
 
     def __init__(self, actor: Actor, path: str) -> None:
         super().__init__(actor)
+        self.path, self.name = path, actor.name
         self.election = self.zk.Election(path, actor.name)
         self.executor = ThreadPoolExecutor(1)
 
     def campaign(self) -> None:
+        if not self._run(self.election):
+            raise RuntimeError("run has returned without leading")
+
+    def campaign_timeout(self, seconds: float) -> bool:
+        election = self.zk.Election(self.path, self.name)
+        with _cancelled_after(seconds, election):
+            return self._run(election)
+
+    def _run(self, election: Any) -> bool:
         elected: Future[None] = Future()
         self.resigned = threading.Event()
 
@@ -78,10 +131,11 @@ class Election(Connected):
             elected.set_result(None)
             self.resigned.wait()
 
-        self.term = self.executor.submit(self.election.run, lead)
+        self.term = self.executor.submit(election.run, lead)
         wait([elected, self.term], return_when=FIRST_COMPLETED)
         if not elected.done():
-            raise self.term.exception() or RuntimeError("run has returned without leading")
+            self.term.result()
+        return elected.done()
 
     def resign(self) -> None:
         self.resigned.set()
@@ -92,20 +146,3 @@ class Election(Connected):
 
     def leader(self) -> str | None:
         return next(iter(self.members()), None)
-
-
-class DoubleBarrier(Connected):
-    """DoubleBarrier, on a new path for each round."""
-
-    def __init__(self, actor: Actor, path: str) -> None:
-        super().__init__(actor)
-        self.path, self.name, self.parties = path, actor.name, actor.count_of()
-
-    def enter(self, round_number: int) -> None:
-        self.barrier = self.zk.DoubleBarrier(f"{self.path}/{round_number}", self.parties, self.name)
-        self.barrier.enter()
-        if not self.barrier.participating:
-            raise RuntimeError("enter has failed")
-
-    def leave(self, _: int) -> None:
-        self.barrier.leave()

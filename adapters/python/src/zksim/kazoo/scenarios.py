@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..scenario import Family, Scenario
-from . import data, locks
+from ..scenario import BaseScenario, Family, Protocol, Scenario
+from . import barriers, data, locks
 
 # For a recipe that promises nothing once its session has ended.
 _WITHIN_A_SESSION: dict[str, Any] = {"random_faults": ["reset", "lost-reply", "lag", "latency-spike"]}
@@ -32,18 +32,29 @@ def _scenario(family: Family, tested: type, breaks: str | None, **settings: Any)
     return scenario
 
 
-SCENARIOS = {
-    "kazoo/lock": _scenario("lock", locks.Lock, "no-orphans"),
-    "kazoo/read-write": _scenario("lock", locks.ReadWrite, "mutual-exclusion"),
+def _gate() -> Protocol:
+    protocol = barriers.gate(**_WITHIN_A_SESSION)
+    protocol.expect = "progress"
+    return protocol
+
+
+SCENARIOS: dict[str, BaseScenario] = {
+    "kazoo/lock": _scenario("lock", locks.Lock, "progress"),
+    "kazoo/read-write": _scenario("lock", locks.PlainReadWrite, "mutual-exclusion"),
+    "kazoo/timed-read-write": _scenario("lock", locks.ReadWrite, "progress"),
     "kazoo/semaphore": _scenario("lock", locks.Semaphore, "mutual-exclusion"),
     "kazoo/election": _scenario("election", locks.Election, "progress"),
     "kazoo/counter": _scenario("counter", data.Counter, "delivery"),
     "kazoo/queue": _scenario("queue", data.Queue, "delivery"),
+    "kazoo/priority-queue": _scenario("queue", data.PriorityQueue, "fifo"),
     "kazoo/locking-queue": _scenario("work-queue", data.LockingQueue, "delivery"),
-    "kazoo/double-barrier": _scenario("barrier", locks.DoubleBarrier, "progress", **_WITHIN_A_SESSION),
+    "kazoo/barrier": _gate(),
+    "kazoo/double-barrier": _scenario("barrier", barriers.DoubleBarrier, "progress", **_WITHIN_A_SESSION),
     "kazoo/tree-cache": _scenario("cache", data.TreeCache, "convergence"),
     "kazoo/data-watch": _scenario("config", data.DataWatch, None),
     "kazoo/party": _scenario("registry", data.Party, None, **_WITHIN_A_SESSION),
+    "kazoo/shallow-party": _scenario("registry", data.ShallowParty, None, **_WITHIN_A_SESSION),
+    "kazoo/children-watch": _scenario("registry", data.ChildrenWatch, None, **_WITHIN_A_SESSION),
     "kazoo/sequence-limit": _scenario("lock", locks.PlainLock, "mutual-exclusion", techniques=["odd-starts"]),
     "kazoo/failover": _scenario("lock", locks.PlainLock, None, **_FAILOVER),
 }
