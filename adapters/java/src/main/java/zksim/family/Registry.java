@@ -1,0 +1,17 @@
+package zksim.family;
+
+import java.util.Collection;
+
+/** Group membership or service discovery. Each client has one record. */
+public non-sealed interface Registry extends Family {
+    void register(String record) throws Exception;
+
+    void unregister() throws Exception;
+
+    /** Everyone's. */
+    Collection<String> records() throws Exception;
+
+    default void update(String record) throws Exception {
+        throw new UnsupportedOperationException();
+    }
+}
