@@ -38,10 +38,26 @@ impl Identity {
     }
 
     fn from_words(text: &str, generalise: impl Fn(&str, &str) -> String) -> Self {
+        let text = without_random_ids(text);
         let words = text.split_whitespace();
         let pairs = [""].into_iter().chain(words.clone()).zip(words);
         Self(pairs.map(|(before, word)| generalise(before, word)).collect::<Vec<_>>().join(" "))
     }
+}
+
+/// Puts `#` for each UUID, and each other run of eight or more hexadecimal digits that has both numerals and letters.
+fn without_random_ids(text: &str) -> String {
+    let is_part = |c: char| c.is_ascii_alphanumeric() || c == '-';
+    let generalise = |piece: &str| {
+        let id = piece.trim_end_matches(|c| !is_part(c));
+        let digits = || id.chars().filter(|c| *c != '-');
+        let is_random = digits().count() >= 8
+            && digits().all(|c| c.is_ascii_hexdigit())
+            && digits().any(|c| c.is_ascii_digit())
+            && digits().any(|c| c.is_ascii_alphabetic());
+        if is_random { format!("#{}", &piece[id.len()..]) } else { piece.into() }
+    };
+    text.split_inclusive(|c| !is_part(c)).map(generalise).collect()
 }
 
 /// Puts `#` for each run of letters and digits that has a digit, and for the whole name of a sequential node, whose
@@ -73,6 +89,10 @@ mod tests {
         assert!(same(message, "data node 0 gave up", "data node 1 gave up"));
         assert!(same(message, "client 1: /job-1 of 0x1f", "client 2: /job-2 of 0x2a"));
         assert!(!same(message, "error 1", "error 2"));
+        let (one, other) = ("(adaed941-f816-46fa-a62b-5bd8e9265248)", "(cafebabe-face-4e2c-beef-31fbb2b0f43b)");
+        assert!(same(message, one, other) && same(Identity::of_kind, one, other));
+        assert!(same(message, "Object@24431ec3 is gone", "Object@2ebb75b3 is gone"));
+        assert!(!same(message, "error 80004005", "error 80004006"));
         let (before, moved) = (Identity::of_panic("a.rs:7:1", "no 1"), Identity::of_panic("a.rs:9:1", "no 2"));
         assert!(before != moved && before.resembles(&moved));
         assert!(!before.resembles(&Identity::of_panic("b.rs:7:1", "no 1")));

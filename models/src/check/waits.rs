@@ -3,7 +3,9 @@
 use super::Identity;
 use crate::{
     Map, NodePath, SessionId, Set,
-    history::{ClientId, EventId, EventKind, History, Mirror, MirrorNode, Pending, ProcessChange, Waiting},
+    history::{
+        AnyNote, ClientId, EventId, EventKind, History, Mirror, MirrorNode, Pending, ProcessChange, Remark, Waiting,
+    },
 };
 
 /// How many waits, or children of a node, a summary describes.
@@ -96,7 +98,7 @@ impl<'a> Waits<'a> {
     /// What is waited for at the end of the chain of waits, since who queues up behind that varies from run to run.
     pub fn identity(&self, stuck: &[Waiting]) -> Identity {
         let clients: Set<_> = stuck.iter().map(|waiting| waiting.client).collect();
-        let last_notes: Map<_, _> = self.history.told_notes().map(|(_, client, note)| (client, note)).collect();
+        let last_notes: Map<_, _> = self.own_notes().map(|(_, client, note)| (client, note)).collect();
         let rank = |waiting: &Waiting| {
             let after = || last_notes.get(&waiting.client).map_or("it starts".into(), |note| note.kind());
             match waiting.watches.first() {
@@ -156,8 +158,13 @@ impl<'a> Waits<'a> {
         self.history.events.iter().any(|event| event.kind == finish)
     }
 
+    /// A stall is done to a client, and says nothing of how far it has come.
+    fn own_notes(&self) -> impl DoubleEndedIterator<Item = (EventId, ClientId, &'a AnyNote)> + use<'a> {
+        self.history.told_notes().filter(|(.., note)| !matches!(note.get(), Some(Remark::Stalled(_))))
+    }
+
     fn cite_last_note(&mut self, client: ClientId) {
-        let last_note = self.history.told_notes().rfind(|(_, noter, _)| *noter == client);
+        let last_note = self.own_notes().rfind(|(_, noter, _)| *noter == client);
         self.evidence.extend(last_note.map(|(id, ..)| id));
     }
 }

@@ -82,18 +82,18 @@ type Watches<'a> = Map<ClientId, Set<&'a NodePath>>;
 
 fn watches(world: &World) -> Watches<'_> {
     let mut watches = Watches::default();
-    world.watches().for_each(|(client, path)| _ = watches.entry(client).or_default().insert(path));
+    // Curator watches the ensemble's configuration for as long as it lives, and never waits for that.
+    let own = world.watches().filter(|(_, path)| !path.is_within("/zookeeper"));
+    own.for_each(|(client, path)| _ = watches.entry(client).or_default().insert(path));
     watches
 }
 
 fn waiting(world: &World, client: ClientId, watches: &Watches) -> Waiting {
-    Waiting {
-        client,
-        watches: watches.get(&client).into_iter().flatten().copied().cloned().collect(),
-        busy: false,
-        last_path: world.env.tap[client].asked_about.clone(),
-        pending: world.pending(client),
-    }
+    let last_path = world.env.tap[client].asked_about.clone();
+    let mut watches: Vec<_> = watches.get(&client).into_iter().flatten().copied().cloned().collect();
+    // The others may be left over from earlier waits.
+    watches.sort_by_key(|path| Some(path) != last_path.as_ref());
+    Waiting { client, watches, busy: false, last_path, pending: world.pending(client) }
 }
 
 /// What the live clients that `is_told` accepts wait for. It is also given whether the client has a watch.

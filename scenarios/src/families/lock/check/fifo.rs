@@ -4,7 +4,7 @@ use super::line::{inversions, turns};
 use crate::Property;
 use crate::check::{Checker, Coverage, Violation};
 use crate::families::lock::Attempts;
-use crate::history::History;
+use crate::history::{EventKind, History};
 
 /// Grants follow the commit order of the requests: nobody gets the lock while `permits` earlier clients, which go on
 /// to get it, still wait. Readers may pass each other.
@@ -34,16 +34,18 @@ impl Checker for Fifo {
         let is_passed =
             |turn: &&_| jumper.excludes(turn) && turn.granted > jumper.granted && turn.arrived < jumper.arrived;
         let passed = turns.iter().find(is_passed).expect("it was counted");
+        let outage = history.iter().find(|(id, event)| {
+            (passed.attempt.requested..passed.granted).contains(id)
+                && matches!(event.kind, EventKind::Session { client, .. } if client == passed.attempt.client)
+        });
+        let cause = outage.map_or("", |_| " and whose connection was down for a time");
         let summary = format!(
-            "{} got {} before {}, which had asked first",
+            "{} got {} before {}, which had asked first{cause}",
             history.name(jumper.attempt.client),
             jumper.attempt.resource,
             history.name(passed.attempt.client)
         );
-        Err(Violation::new(self.property(), passed.granted, summary).because([
-            passed.arrived,
-            jumper.arrived,
-            jumper.granted,
-        ]))
+        let evidence = [passed.arrived, jumper.arrived, jumper.granted].into_iter().chain(outage.map(|(id, _)| id));
+        Err(Violation::new(self.property(), passed.granted, summary).because(evidence))
     }
 }

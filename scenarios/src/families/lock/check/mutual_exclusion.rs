@@ -4,7 +4,7 @@ use crate::check::{Checker, Coverage, StaleCause, Violation};
 use crate::families::lock::{Attempts, Grant, Resource};
 use crate::history::Remark;
 use crate::history::{ClientId, EventId, EventKind, FaultId, History, NodeId, ProcessChange, TxnBody};
-use crate::zk::{Map, SessionId, SessionState, Set};
+use crate::zk::{Map, NodePath, SessionId, SessionState, Set};
 use crate::{Property, StepDown};
 
 /// On madsim, this much can pass within one poll of a task.
@@ -127,18 +127,34 @@ impl MutualExclusion {
         if self.permits > 1 {
             summary += &format!(", and there are {} permits", self.permits);
         }
-        let mut kind = "too many hold with live sessions";
+        let (mut kind, mut old_session_ended) = ("too many hold with live sessions", None);
         if let Some((client, _)) = holders.iter().find(|(_, hold)| hold.grant.is_stale_at(at)) {
             kind = "a holder carries on after its session";
             summary += &format!(
                 "; {} carries on although its session has ended and it was told of the disconnect",
                 history.name(**client)
             );
+        } else if let Some((client, ended, node)) = node_of_an_old_session(at, holders, history) {
+            (kind, old_session_ended) = ("a holder's node goes with an earlier session", Some(ended));
+            summary += &format!("; {node} has gone with an earlier session of {}", history.name(client));
         }
         let ended = |hold: &Hold| hold.grant.session_ended.filter(|ended| *ended <= at);
         let evidence = holders.iter().flat_map(|(_, hold)| [Some(hold.grant.at), ended(hold)]).flatten();
-        Violation::new(self.property(), at, summary).of_kind(kind).because(evidence)
+        Violation::new(self.property(), at, summary).of_kind(kind).because(evidence.chain(old_session_ended))
     }
+}
+
+/// A node that a holder has lost since its grant, by the end of a session that it no longer had then.
+fn node_of_an_old_session<'a>(
+    at: EventId,
+    holders: &[(&ClientId, &Hold)],
+    history: &'a History,
+) -> Option<(ClientId, EventId, &'a NodePath)> {
+    let (owners, ends) = (history.session_owners(), history.session_ends());
+    history.commits().filter(|(id, txn)| *id <= at && ends.get(&txn.session) == Some(id)).find_map(|(id, txn)| {
+        let (client, hold) = holders.iter().find(|(client, _)| owners.get(&txn.session) == Some(client))?;
+        (hold.grant.at < id).then_some((**client, id, txn.changes().first()?.path()))
+    })
 }
 
 impl Checker for MutualExclusion {
