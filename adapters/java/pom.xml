@@ -111,6 +111,7 @@
             <includes>
               <include>**/src/**/*.java</include>
             </includes>
+            <removeUnusedImports/>
             <palantirJavaFormat/>
           </java>
         </configuration>

@@ -45,8 +45,8 @@ public final class Offer {
 
     public Offer(String family) {
         this.family = family;
-        // ZooKeeper's client sleeps for 100 ms after it has lost a connection, and only then says so.
-        settings.put("step_down_within", "105ms");
+        // ZooKeeper's client sleeps for 100 ms before it reports a lost connection, and twice that for an expiry.
+        settings.put("step_down_within", "205ms");
         // It takes up to two seconds between tries, and Curator's retries each wait for a connection.
         settings.put("session_timeout", "10s");
         settings.put("limits", Map.of("patience", "5m"));

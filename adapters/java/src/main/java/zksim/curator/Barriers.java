@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Callable;
 import org.apache.curator.framework.recipes.barriers.DistributedBarrier;
 import org.apache.curator.framework.recipes.barriers.DistributedDoubleBarrier;
 import org.apache.curator.utils.ZKPaths;
@@ -22,54 +23,95 @@ final class Barriers {
 
     /** Each round has a path of its own. */
     static final class Double extends Connected implements Barrier {
+        private static final String READY = "ready";
+        private static final long POLL_MILLIS = 200;
+
         private DistributedDoubleBarrier barrier;
-        private String entered;
+        private String node;
+        private boolean hasBegunToLeave;
 
         Double(Actor actor, String path) throws InterruptedException {
             super(actor, path);
         }
 
-        /** An entry that has failed leaves its node, and cannot be made again on the same object. */
-        private DistributedDoubleBarrier anew(long round) throws Exception {
-            String node = ZKPaths.makePath(path, String.valueOf(round));
-            if (node.equals(entered)) {
-                deleteOwnNodes(node);
-            }
-            entered = node;
-            barrier = new DistributedDoubleBarrier(client, node, actor.countOf("client"));
-            return barrier;
-        }
-
-        private void deleteOwnNodes(String parent) throws Exception {
-            boolean exists = client.checkExists().forPath(parent) != null;
-            for (String child : exists ? client.getChildren().forPath(parent) : List.<String>of()) {
-                Stat stat = client.checkExists().forPath(ZKPaths.makePath(parent, child));
-                if (stat != null
-                        && stat.getEphemeralOwner()
-                                == client.getZookeeperClient().getZooKeeper().getSessionId()) {
-                    client.delete().quietly().forPath(ZKPaths.makePath(parent, child));
-                }
-            }
-        }
-
         @Override
         public void enter(long round) throws Exception {
-            anew(round).enter();
+            enterTimeout(round, null);
+        }
+
+        /** An entry cannot be made again once its node is there, so a member then waits by itself. */
+        @Override
+        public boolean enterTimeout(long round, Duration limit) throws Exception {
+            String wanted = ZKPaths.makePath(path, String.valueOf(round));
+            if (!wanted.equals(node)) {
+                node = wanted;
+                barrier = new DistributedDoubleBarrier(client, node, actor.countOf("client"));
+                hasBegunToLeave = false;
+            }
+            long began = System.nanoTime();
+            try {
+                if (limit != null) {
+                    return barrier.enter(limit.toNanos(), NANOSECONDS);
+                }
+                barrier.enter();
+                return true;
+            } catch (KeeperException.NodeExistsException arrived) {
+                return poll(began, limit, this::opens);
+            }
         }
 
         @Override
         public void leave(long round) throws Exception {
-            barrier.leave();
+            leaveTimeout(round, null);
         }
 
+        /** Nor can an exit, once its node is gone. */
         @Override
         public boolean leaveTimeout(long round, Duration limit) throws Exception {
-            return barrier.leave(limit.toNanos(), NANOSECONDS);
+            long began = System.nanoTime();
+            boolean isRepeated = hasBegunToLeave;
+            hasBegunToLeave = true;
+            try {
+                if (limit != null) {
+                    return barrier.leave(limit.toNanos(), NANOSECONDS);
+                }
+                barrier.leave();
+                return true;
+            } catch (IllegalStateException gone) {
+                if (!isRepeated) {
+                    throw gone;
+                }
+                return poll(began, limit, () -> children().stream().allMatch(READY::equals));
+            }
         }
 
-        @Override
-        public boolean enterTimeout(long round, Duration limit) throws Exception {
-            return anew(round).enter(limit.toNanos(), NANOSECONDS);
+        /** It counts the children that were ever made, since a member that leaves may delete the ready node. */
+        private boolean opens() throws Exception {
+            Stat parent = client.checkExists().forPath(node);
+            int made = (parent.getCversion() + parent.getNumChildren()) / 2;
+            if (made == actor.countOf("client")) {
+                client.create().orSetData().forPath(ZKPaths.makePath(node, READY));
+            }
+            return made >= actor.countOf("client");
+        }
+
+        private List<String> children() throws Exception {
+            try {
+                return client.getChildren().forPath(node);
+            } catch (KeeperException.NoNodeException empty) {
+                return List.of();
+            }
+        }
+
+        private static boolean poll(long began, Duration limit, Callable<Boolean> isOver) throws Exception {
+            while (!isOver.call()) {
+                long left = limit == null ? Long.MAX_VALUE : limit.toNanos() - (System.nanoTime() - began);
+                if (left <= 0) {
+                    return false;
+                }
+                NANOSECONDS.sleep(Math.min(left, MILLISECONDS.toNanos(POLL_MILLIS)));
+            }
+            return true;
         }
     }
 

@@ -28,7 +28,7 @@ final class Elections {
     }
 
     /** Each term has a new latch. */
-    static final class Latch extends Connected implements Election {
+    static class Latch extends Connected implements Election {
         private LeaderLatch latch;
 
         Latch(Actor actor, String path) throws InterruptedException {
@@ -36,14 +36,15 @@ final class Elections {
             latch = new LeaderLatch(client, path, actor.name());
         }
 
-        private LeaderLatch started() throws Exception {
+        LeaderLatch started() throws Exception {
             if (latch.getState() == LeaderLatch.State.LATENT) {
                 latch.start();
             }
             return latch;
         }
 
-        private void leave() throws IOException {
+        @Override
+        public void resign() throws IOException {
             LeaderLatch old = latch;
             latch = new LeaderLatch(client, path, actor.name());
             old.close(oneIn(2) ? LeaderLatch.CloseMode.SILENT : LeaderLatch.CloseMode.NOTIFY_LEADER);
@@ -52,20 +53,6 @@ final class Elections {
         @Override
         public void campaign() throws Exception {
             started().await();
-        }
-
-        @Override
-        public boolean campaignTimeout(Duration limit) throws Exception {
-            boolean leads = started().await(limit.toNanos(), NANOSECONDS);
-            if (!leads) {
-                leave();
-            }
-            return leads;
-        }
-
-        @Override
-        public void resign() throws IOException {
-            leave();
         }
 
         @Override
@@ -81,6 +68,22 @@ final class Elections {
         @Override
         public Collection<String> members() throws Exception {
             return namesOf(latch.getParticipants());
+        }
+    }
+
+    /** A latch that is closed may still make its node, which would pass for the next one's place in line. */
+    static final class TimedLatch extends Latch {
+        TimedLatch(Actor actor, String path) throws InterruptedException {
+            super(actor, path);
+        }
+
+        @Override
+        public boolean campaignTimeout(Duration limit) throws Exception {
+            boolean leads = started().await(limit.toNanos(), NANOSECONDS);
+            if (!leads) {
+                resign();
+            }
+            return leads;
         }
     }
 

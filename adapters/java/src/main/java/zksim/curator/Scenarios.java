@@ -14,7 +14,7 @@ public final class Scenarios {
     private static final List<String> ORDINARY_STARTS =
             List.of("aimed-faults", "fault-pairs", "swarm", "short-holds", "storms", "skewed-delays");
     /** For a recipe that promises nothing once its session has ended. */
-    private static final List<String> WITHIN_A_SESSION = List.of("reset", "lost-reply", "lag", "latency-spike");
+    private static final List<String> WITHIN_A_SESSION = List.of("reset", "lost-reply", "lag");
 
     private final Map<String, BaseScenario<?>> all = new LinkedHashMap<>();
 
@@ -26,6 +26,7 @@ public final class Scenarios {
                 .permits(Locks.LEASES);
         add("semaphore-mutex", Locks.SemaphoreMutex.class, "InterProcessSemaphoreMutex", null);
         add("leader-latch", Elections.Latch.class, "LeaderLatch", null).demand("fifo");
+        add("timed-leader-latch", Elections.TimedLatch.class, "LeaderLatch, with time limits", null);
         add("leader-selector", Elections.Selector.class, "LeaderSelector", null);
         all.put("curator/barrier", Barriers.gate().describe("DistributedBarrier, which one client removes", null));
         add("double-barrier", Barriers.Double.class, "DistributedDoubleBarrier", "barrier")

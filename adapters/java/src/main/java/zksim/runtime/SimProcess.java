@@ -13,8 +13,10 @@ public final class SimProcess {
     /** How many switch points a thread passes, on average, before it is preempted. Each process draws one. */
     private static final int[] PREEMPTION_INTERVALS = {4, 16, 64, 256};
 
-    private static final double[] STALL_CHANCES = {0, 0, 0.01, 0.05};
-    private static final int MAX_STALLS = 3;
+    /** At each preemption. With a high one, all stalls come during start-up. */
+    private static final double[] STALL_CHANCES = {0, 0, 0.003, 0.01, 0.03, 0.1};
+
+    private static final int MAX_STALLS = 10;
     private static final double MAX_STALL_MICROS = 300_000;
     private static final int SPIN_LIMIT = 50_000;
 

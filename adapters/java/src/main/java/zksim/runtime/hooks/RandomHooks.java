@@ -53,6 +53,15 @@ public final class RandomHooks {
         return nextSeed(real);
     }
 
+    /** A fork-join worker draws a new probe, which decides whose tasks it steals. */
+    @Hook(
+            at = VALUE,
+            of = "java/util/concurrent/atomic/AtomicInteger.addAndGet",
+            in = "java/util/concurrent/ThreadLocalRandom")
+    public static int probe(int real) {
+        return (int) nextSeed(real);
+    }
+
     /** {@code UUID.randomUUID} comes here too. */
     @Hook(at = ENTRY, of = "java/security/SecureRandom.nextBytes([B)V")
     public static boolean fill(Random random, byte[] bytes) {

@@ -86,7 +86,12 @@ public final class ThreadHooks {
 
     @Hook(
             at = RETURN,
-            of = {"java/lang/Thread.nextThreadNum", "java/lang/Thread$ThreadNumbering.next"})
+            of = {
+                "java/lang/Thread.nextThreadNum",
+                "java/lang/Thread$ThreadNumbering.next",
+                "java/util/concurrent/ForkJoinPool.getAndAddPoolIds",
+                "java/util/Timer.serialNumber"
+            })
     public static int numberInName(int real) {
         SimThread caller = SimThread.current();
         return caller == null ? real : (int) caller.process.run.nextSerial();

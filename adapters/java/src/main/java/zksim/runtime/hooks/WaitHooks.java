@@ -35,8 +35,9 @@ public final class WaitHooks {
     public static void unpark(Object unsafe, Object thread) {
         SimThread target = SimRun.find(thread);
         if (target == null) {
-            EscapeHooks.refuseOutsidePool();
+            // Or the pool would be left with a task and no thread awake, and the next run would wake none.
             Jdk.unpark(thread);
+            EscapeHooks.refuseOutsidePool();
         } else if (EscapeHooks.mayWake(target)) {
             target.unpark();
         }
