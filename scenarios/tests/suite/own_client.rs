@@ -16,7 +16,7 @@ use zksim::{
         Link, Process, Recording,
         protocol::{Handshake, ToClient, ToServer, Welcome},
     },
-    zk::{Error, Op, Read, Request, Response, Result, SessionId, Xid, Zxid},
+    zk::{Error, Op, Read, Request, Response, Result, SessionId, SessionState, Xid, Zxid},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(6);
@@ -232,4 +232,21 @@ fn a_link_to_a_server_that_is_down_closes() {
         Ok(())
     });
     assert_eq!(campaign(&script.with_own_client(), 5).verdict(), Verdict::Pass);
+}
+
+#[test]
+fn a_session_that_ends_before_its_welcome_is_given_up_once_it_is_replaced() {
+    let script = Scenario::script(async |actor| {
+        for _ in 0..2 {
+            let mut link = actor.process().connect(ServerId(0));
+            link.send(ToServer::Handshake(Handshake { last_zxid_seen: Zxid(0), timeout: TIMEOUT, resume: None }));
+            link.receive().await;
+        }
+        Ok(())
+    });
+    let pause = Fault::at(Duration::from_micros(100), Action::Pause { client: ClientPick::Number(0) }, 3 * TIMEOUT);
+    let scenario = script.with_own_client().scripted_faults([pause]);
+    let history = scenario.replay(&scenario.case(0), Recording::Calls).unwrap().history;
+    let is_closed = |kind: &EventKind| matches!(kind, EventKind::Session { state: SessionState::Closed, .. });
+    assert_eq!(history.events.iter().filter(|event| is_closed(&event.kind)).count(), 1);
 }

@@ -30,6 +30,12 @@ fn a_hang_says_who_waits_on_whose_node() {
 }
 
 #[test]
+fn a_holder_s_lost_node_is_named() {
+    let summary = failure_of("leads-on-old-sessions-node").summary;
+    assert!(summary.contains("has gone with an earlier session of client"), "{summary}");
+}
+
+#[test]
 fn an_election_is_told_in_its_own_words() {
     let Failure { summary, story, .. } = failure_of("leader-never-steps-down");
     assert!(summary.contains("lead at once"), "{summary}");

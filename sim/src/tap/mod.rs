@@ -56,6 +56,8 @@ pub(crate) struct Tap {
     links: SecondaryMap<LinkId, TappedLink>,
     processes: Vec<Observed>,
     owners: Map<SessionId, ClientId>,
+    /// Sessions that have ended before their clients were welcomed, as when one is paused.
+    ended_unseen: Set<SessionId>,
 }
 
 impl std::ops::Index<ClientId> for Tap {

@@ -105,7 +105,7 @@ impl Env {
                 #[cfg(feature = "serve")]
                 timeout: welcome.timeout,
                 is_closing: false,
-                has_ended: false,
+                has_ended: self.tap.ended_unseen.swap_remove(&id),
             });
             self.tap.owners.insert(id, client);
             self.give_up_replaced_sessions(client);
@@ -173,9 +173,11 @@ impl Env {
                 self.recorder.moment(Moment::DeleteCommitted, owner);
             }
         }
-        if txn.ends_session()
-            && let Some(client) = self.tap.owner(txn.session)
-        {
+        if txn.ends_session() {
+            let Some(client) = self.tap.owner(txn.session) else {
+                self.tap.ended_unseen.insert(txn.session);
+                return;
+            };
             match self.tap.processes[client.index()].session(txn.session) {
                 Some(session) => session.has_ended = true,
                 None => _ = self.tap.owners.swap_remove(&txn.session),
