@@ -7,7 +7,7 @@ import org.apache.curator.utils.ZKPaths;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.Watcher;
 
-/** A fair lock with a bug: a create whose reply is lost is retried, and leaves a second node. */
+/** A fair lock with two bugs: a create whose reply is lost leaves a second node, and an old session's node counts. */
 public class JobLock {
     final CuratorFramework client;
     private final String path;

@@ -90,7 +90,11 @@ final class Barriers {
             Stat parent = client.checkExists().forPath(node);
             int made = (parent.getCversion() + parent.getNumChildren()) / 2;
             if (made == actor.countOf("client")) {
-                client.create().orSetData().forPath(ZKPaths.makePath(node, READY));
+                try {
+                    client.create().forPath(ZKPaths.makePath(node, READY));
+                } catch (KeeperException.NodeExistsException open) {
+                    // Another member has been first.
+                }
             }
             return made >= actor.countOf("client");
         }

@@ -12,9 +12,6 @@ abstract class Connected {
     final String path;
     final CuratorFramework client;
 
-    /** Curator's locks do not report a loss. Its manual tells holders to watch the connection. */
-    volatile boolean isConnected;
-
     Connected(Actor actor, String path) throws InterruptedException {
         this.actor = actor;
         this.path = path;
@@ -25,9 +22,13 @@ abstract class Connected {
                 .retryPolicy(new ExponentialBackoffRetry(1000, 3))
                 .defaultData(new byte[0])
                 .build();
-        client.getConnectionStateListenable().addListener((unused, state) -> isConnected = state.isConnected());
         client.start();
         client.blockUntilConnected();
+    }
+
+    /** Curator's locks do not report a loss. Its manual tells holders to watch the connection. */
+    final boolean isConnected() {
+        return client.getZookeeperClient().isConnected();
     }
 
     interface Start {

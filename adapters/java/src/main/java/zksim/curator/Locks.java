@@ -47,7 +47,7 @@ final class Locks {
 
         @Override
         public boolean holds() {
-            return isConnected;
+            return isConnected();
         }
     }
 
@@ -142,7 +142,7 @@ final class Locks {
 
         @Override
         public boolean holds() {
-            return isConnected;
+            return isConnected();
         }
     }
 

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.SynchronousQueue;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.recipes.queue.DistributedIdQueue;
@@ -51,27 +52,41 @@ final class Queues {
     /** A queue that hands its items to a consumer. The workload's even clients only put. */
     abstract static class Consumed<Q extends QueueBase<byte[]>> extends Connected
             implements Queue, QueueConsumer<byte[]>, QueueSerializer<byte[]> {
-        final Q queue;
+        Q queue;
 
         private final BlockingQueue<byte[]> consumed = new SynchronousQueue<>();
+        /** Curator would take the next item as soon as the consumer has returned. */
+        private final Semaphore asked = new Semaphore(0);
 
         Consumed(Actor actor, String path) throws Exception {
             super(actor, path);
-            QueueConsumer<byte[]> consumer = actor.number() % 2 == 0 ? null : this;
-            queue = build(QueueBuilder.builder(client, consumer, this, path).putInBackground(false));
-            startOrClose(queue::start);
+            if (actor.number() % 2 == 0) {
+                startOrClose(() -> start(null));
+            }
+        }
+
+        private void start(QueueConsumer<byte[]> consumer) throws Exception {
+            Q made = build(QueueBuilder.builder(client, consumer, this, path).putInBackground(false));
+            made.start();
+            queue = made;
         }
 
         abstract Q build(QueueBuilder<byte[]> builder);
 
         @Override
-        public byte[] take() throws InterruptedException {
+        public byte[] take() throws Exception {
+            if (queue == null) {
+                start(this);
+            } else {
+                asked.release();
+            }
             return consumed.take();
         }
 
         @Override
         public void consumeMessage(byte[] item) throws InterruptedException {
             consumed.put(item);
+            asked.acquire();
         }
 
         @Override

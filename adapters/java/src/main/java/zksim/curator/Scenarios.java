@@ -19,31 +19,31 @@ public final class Scenarios {
     private final Map<String, BaseScenario<?>> all = new LinkedHashMap<>();
 
     private Scenarios() {
-        add("mutex", Locks.Mutex.class, "InterProcessMutex", null).promises(Trait.REENTRANT);
-        add("read-write", Locks.ReadWrite.class, "InterProcessReadWriteLock", null)
+        add("mutex", Locks.Mutex.class, "InterProcessMutex", "no-panic").promises(Trait.REENTRANT);
+        add("read-write", Locks.ReadWrite.class, "InterProcessReadWriteLock", "no-panic")
                 .promises(Trait.REENTRANT);
-        add("semaphore", Locks.Semaphore.class, "InterProcessSemaphoreV2, with two leases", null)
+        add("semaphore", Locks.Semaphore.class, "InterProcessSemaphoreV2, with two leases", "no-panic")
                 .permits(Locks.LEASES);
-        add("semaphore-mutex", Locks.SemaphoreMutex.class, "InterProcessSemaphoreMutex", null);
-        add("leader-latch", Elections.Latch.class, "LeaderLatch", null).demand("fifo");
-        add("timed-leader-latch", Elections.TimedLatch.class, "LeaderLatch, with time limits", null);
-        add("leader-selector", Elections.Selector.class, "LeaderSelector", null);
+        add("semaphore-mutex", Locks.SemaphoreMutex.class, "InterProcessSemaphoreMutex", "no-panic");
+        add("leader-latch", Elections.Latch.class, "LeaderLatch", "fifo").demand("fifo");
+        add("timed-leader-latch", Elections.TimedLatch.class, "LeaderLatch, with time limits", "mutual-exclusion");
+        add("leader-selector", Elections.Selector.class, "LeaderSelector", "progress");
         all.put("curator/barrier", Barriers.gate().describe("DistributedBarrier, which one client removes", null));
         add("double-barrier", Barriers.Double.class, "DistributedDoubleBarrier", "barrier")
                 .promises(Trait.ARRIVALS_STAND)
                 .set("random_faults", WITHIN_A_SESSION);
-        all.put("curator/shared-count", Scenario.of(Counters.Shared.class).describe("SharedCount", null));
-        add("atomic-long", Counters.Atomic.class, "DistributedAtomicLong", null);
-        add("simple-queue", Queues.Simple.class, "SimpleDistributedQueue", null);
-        add("queue", Queues.Distributed.class, "DistributedQueue", null);
-        add("id-queue", Queues.WithIds.class, "DistributedIdQueue", null);
-        add("priority-queue", Queues.WithPriorities.class, "DistributedPriorityQueue", null);
-        add("cache", Caches.Current.class, "CuratorCache", null);
-        add("tree-cache", Caches.Tree.class, "TreeCache", null);
+        all.put("curator/shared-count", Scenario.of(Counters.Shared.class).describe("SharedCount", "delivery"));
+        add("atomic-long", Counters.Atomic.class, "DistributedAtomicLong", "delivery");
+        add("simple-queue", Queues.Simple.class, "SimpleDistributedQueue", "delivery");
+        add("queue", Queues.Distributed.class, "DistributedQueue", "delivery");
+        add("id-queue", Queues.WithIds.class, "DistributedIdQueue", "delivery");
+        add("priority-queue", Queues.WithPriorities.class, "DistributedPriorityQueue", "delivery");
+        add("cache", Caches.Current.class, "CuratorCache", "convergence");
+        add("tree-cache", Caches.Tree.class, "TreeCache", "convergence");
         add("children-cache", Caches.Children.class, "PathChildrenCache", null).promises(Trait.CHILDREN_ONLY);
         add("node-cache", Caches.Node.class, "NodeCache", null);
-        add("persistent-node", Members.Node.class, "PersistentNode", null);
-        add("group-member", Members.Group.class, "GroupMember", null);
+        add("persistent-node", Members.Node.class, "PersistentNode", "convergence");
+        add("group-member", Members.Group.class, "GroupMember", "convergence");
         all.put("curator/failover", failover());
     }
 

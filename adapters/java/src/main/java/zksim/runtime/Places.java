@@ -11,6 +11,7 @@ public final class Places {
             "sun.",
             "org.junit.",
             "org.opentest4j.",
+            "zksim.Scenario",
             "zksim.runtime.",
             "zksim.adapter.",
             "zksim.junit.");
@@ -62,7 +63,9 @@ public final class Places {
     }
 
     private static String describe(StackTraceElement frame) {
-        return frame.getFileName() + ":" + frame.getLineNumber() + " in " + frame.getMethodName();
+        // The entry of a synchronized method has no line.
+        String line = frame.getLineNumber() < 0 ? "" : ":" + frame.getLineNumber();
+        return frame.getFileName() + line + " in " + frame.getMethodName();
     }
 
     private static boolean isIn(StackTraceElement frame, List<String> packages) {
