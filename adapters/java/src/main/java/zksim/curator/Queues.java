@@ -3,6 +3,9 @@ package zksim.curator;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Semaphore;
@@ -115,7 +118,12 @@ final class Queues {
 
         @Override
         public boolean put(byte[] item) throws Exception {
-            queue.put(item);
+            if (oneIn(4)) {
+                Deque<byte[]> items = new ArrayDeque<>(List.of(item));
+                queue.putMulti(items::poll);
+            } else {
+                queue.put(item);
+            }
             return true;
         }
     }

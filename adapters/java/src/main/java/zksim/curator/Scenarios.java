@@ -40,7 +40,8 @@ public final class Scenarios {
         add("priority-queue", Queues.WithPriorities.class, "DistributedPriorityQueue", "delivery");
         add("cache", Caches.Current.class, "CuratorCache", "convergence");
         add("tree-cache", Caches.Tree.class, "TreeCache", "convergence");
-        add("children-cache", Caches.Children.class, "PathChildrenCache", null).promises(Trait.CHILDREN_ONLY);
+        add("children-cache", Caches.Children.class, "PathChildrenCache", "convergence")
+                .promises(Trait.CHILDREN_ONLY);
         add("node-cache", Caches.Node.class, "NodeCache", null);
         add("persistent-node", Members.Node.class, "PersistentNode", "convergence");
         add("group-member", Members.Group.class, "GroupMember", "convergence");

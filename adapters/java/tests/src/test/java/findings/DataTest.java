@@ -14,6 +14,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.recipes.atomic.DistributedAtomicLong;
 import org.apache.curator.framework.recipes.cache.CuratorCache;
+import org.apache.curator.framework.recipes.cache.PathChildrenCache;
 import org.apache.curator.framework.recipes.cache.TreeCache;
 import org.apache.curator.framework.recipes.nodes.GroupMember;
 import org.apache.curator.framework.recipes.nodes.PersistentNode;
@@ -159,6 +160,43 @@ class DataTest extends OnRealZooKeeper {
         direct.create().forPath("/root");
         Thread.sleep(PATIENCE_MILLIS);
         assertNull(cache.getCurrentData("/root"));
+    }
+
+    @Test
+    @SuppressWarnings("deprecation")
+    void aChildrenCacheGivesUpOnAParentThatGoesTwice() throws Exception {
+        for (int deletes = 0; deletes < 2; deletes++) {
+            relay.trap(
+                    GET_CHILDREN, "/cache", Loses.NOTHING, () -> direct.delete().forPath("/cache"));
+        }
+        PathChildrenCache cache = closing(new PathChildrenCache(relayed, "/cache", true));
+        cache.start();
+        Thread.sleep(PATIENCE_MILLIS);
+        direct.create().creatingParentsIfNeeded().forPath("/cache/child");
+        Thread.sleep(PATIENCE_MILLIS);
+        assertEquals(List.of(), cache.getCurrentData());
+    }
+
+    @Test
+    @SuppressWarnings("deprecation")
+    void aChildrenCacheKeepsItsFirstCopyOfAChildThatWasMadeAgain() throws Exception {
+        direct.create().creatingParentsIfNeeded().forPath("/cache/child", "old".getBytes(UTF_8));
+        relay.trap(GET_CHILDREN, "/cache", Loses.NOTHING);
+        relay.trap(
+                GET_CHILDREN,
+                "/cache",
+                Loses.NOTHING,
+                () -> direct.delete().deletingChildrenIfNeeded().forPath("/cache"));
+        relay.trap(
+                GET_CHILDREN,
+                "/cache",
+                Loses.NOTHING,
+                () -> direct.create().forPath("/cache/child", "new".getBytes(UTF_8)));
+        PathChildrenCache cache = closing(new PathChildrenCache(relayed, "/cache", true));
+        cache.start(PathChildrenCache.StartMode.BUILD_INITIAL_CACHE);
+        Thread.sleep(PATIENCE_MILLIS);
+        assertEquals("new", new String(direct.getData().forPath("/cache/child"), UTF_8));
+        assertEquals("old", new String(cache.getCurrentData("/cache/child").getData(), UTF_8));
     }
 
     @Test
