@@ -51,6 +51,7 @@ pub use families::{
     lock::{FencedStore, LockRecipe},
     queue::{QueueRecipe, WorkQueueRecipe},
     registry::RegistryRecipe,
+    shipped::Connect,
 };
 pub use harness::{
     campaign::{Campaign, Findings, Seeds},
@@ -121,8 +122,8 @@ pub mod sim {
     #[cfg(madsim)]
     pub use zksim_sim::Ensemble;
     pub use zksim_sim::{
-        ActiveFault, ConfigError, Direction, Limits, Link, MAX_CLIENTS, Placement, Preset, Process, Recording,
-        WriteKind, protocol, wire,
+        ActiveFault, ClientAtWork, ConfigError, Direction, Limits, Link, MAX_CLIENTS, Placement, Preset, Process,
+        Recording, Socket, Timers, WriteKind, protocol, wire,
     };
 }
 

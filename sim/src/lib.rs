@@ -27,7 +27,7 @@ pub use client::SimClient;
 pub use config::{ClusterConfig, ConfigError, MAX_SERVERS, Placement, Preset};
 pub use engine::*;
 pub use fault::{Action, ClientPick, Direction, Fault, FaultPlan, Moment, ServerPick, Trigger, WriteKind};
-pub use process::{Link, Process};
+pub use process::{ClientAtWork, Link, Process, Socket};
 pub use random::{Rng, Stream};
 pub use recorder::Recording;
 pub use server::ServerStatus;

@@ -4,7 +4,7 @@
 //! done, and pauses for longer than the session lasts. So we keep its background task, poll it ourselves, and drop it
 //! with the connection.
 
-use super::{ConnectError, Options};
+use super::{ConnectError, Options, runtime};
 use futures_lite::{FutureExt, future::poll_fn};
 use futures_util::future::{BoxFuture, MaybeDone, maybe_done};
 use std::{
@@ -31,16 +31,14 @@ impl Connection {
         let mut pause = FIRST_PAUSE;
         loop {
             match Self::try_each_host(hosts, options, session).await {
-                Err(
-                    error @ (ConnectError::SessionExpired | ConnectError::AuthFailed | ConnectError::BadArguments(_)),
-                ) => {
-                    return Err(error);
-                }
+                Err(error @ (ConnectError::AuthFailed | ConnectError::BadArguments(_))) => return Err(error),
+                // A new session can end before the crate hands it over, and another will do as well.
+                Err(error @ ConnectError::SessionExpired) if session.is_some() => return Err(error),
                 Err(error) => tracing::debug!(hosts, %error, "no server took the connection"),
                 connection => return connection,
             }
             pause = pause.min(LONGEST_PAUSE).min(options.session_timeout / 10).max(FIRST_PAUSE);
-            tokio::time::sleep(pause.mul_f64(rand::random_range(0.5..1.0))).await;
+            runtime::sleep(pause.mul_f64(rand::random_range(0.5..1.0))).await;
             pause *= 2;
         }
     }

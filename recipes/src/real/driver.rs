@@ -4,11 +4,13 @@ use super::{
     ConnectError, Settings,
     connection::Connection,
     convert,
+    runtime::timeout,
     send::{Answered, send},
     view::{View, lock},
     watches::{Restored, WatchId, Watches},
 };
-use futures_lite::future::poll_fn;
+use async_io::Timer;
+use futures_lite::{StreamExt, future::poll_fn};
 use futures_util::future::{BoxFuture, MaybeDone, maybe_done};
 use std::{
     collections::VecDeque,
@@ -16,10 +18,7 @@ use std::{
     sync::Arc,
     task::{Context, Poll, Waker},
 };
-use tokio::{
-    sync::{mpsc, oneshot},
-    time::{MissedTickBehavior, interval, timeout},
-};
+use tokio::sync::{mpsc, oneshot};
 use zksim_models::{Error, Reply, Request, Response, Result, SessionState};
 use zookeeper_client as zk;
 
@@ -110,14 +109,13 @@ impl Driver {
 
     /// Returns the session's state once the connection is over, or is to be closed and has no call left to answer.
     async fn serve(&mut self, connection: &mut Connection) -> SessionState {
-        let mut heartbeats = interval(self.view.heartbeat_interval());
-        heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut heartbeats = Timer::interval(self.view.heartbeat_interval());
         let mut is_restored = false;
         poll_fn(|cx| {
             if is_restored && self.view.session().state != SessionState::Connected {
                 return Poll::Ready(SessionState::Disconnected);
             }
-            while heartbeats.poll_tick(cx).is_ready() {}
+            while heartbeats.poll_next(cx).is_ready() {}
             self.view.beat();
             if let Poll::Ready(state) = connection.poll(cx) {
                 return Poll::Ready(convert::state(state));
@@ -215,9 +213,9 @@ impl Driver {
                 Err(SessionState::Closed)
             }
             opened = opening => match opened {
-                Ok(Err(ConnectError::AuthFailed)) => Err(SessionState::AuthFailed),
-                Ok(Err(_)) | Err(_) => Err(SessionState::Expired),
-                Ok(Ok(connection)) => Ok(connection),
+                Some(Err(ConnectError::AuthFailed)) => Err(SessionState::AuthFailed),
+                Some(Err(_)) | None => Err(SessionState::Expired),
+                Some(Ok(connection)) => Ok(connection),
             },
         }
     }

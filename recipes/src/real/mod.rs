@@ -16,6 +16,7 @@ mod connection;
 mod convert;
 mod driver;
 mod options;
+mod runtime;
 mod send;
 mod view;
 mod watches;
@@ -29,14 +30,10 @@ pub use zookeeper_client::TlsOptions;
 
 use connection::Connection;
 use driver::{Command, Driver};
-use std::{
-    fmt,
-    sync::{Arc, LazyLock},
-    time::{Duration, Instant},
-};
-use tokio::runtime::Handle;
+use futures_lite::FutureExt;
+use runtime::Runtime;
+use std::{fmt, sync::Arc, time::Duration};
 use tokio::sync::{mpsc, oneshot};
-use tokio::task::JoinSet;
 use view::{View, lock};
 use zksim_models::{Acls, Client, Error, Reply, Request, Result, Session, SessionId, SessionState};
 
@@ -59,10 +56,11 @@ pub struct RealClient {
     settings: Arc<Settings>,
 }
 
+#[derive(Clone)]
 struct Settings {
     options: Options,
     hosts: String,
-    runtime: Handle,
+    runtime: Runtime,
 }
 
 impl RealClient {
@@ -81,8 +79,8 @@ impl RealClient {
             return Err(ConnectError::BadArguments(&"the session timeout must not be zero"));
         }
         let patience = options.session_timeout;
-        let opening = Self::open(Settings { options, hosts: hosts.into(), runtime: Handle::current() });
-        tokio::time::timeout(patience, opening).await.unwrap_or(Err(ConnectError::Timeout))
+        let opening = Self::open(Settings { options, hosts: hosts.into(), runtime: Runtime::current() });
+        runtime::timeout(patience, opening).await.unwrap_or(Err(ConnectError::Timeout))
     }
 
     async fn open(settings: Settings) -> Result<Self, ConnectError> {
@@ -130,19 +128,21 @@ impl Client for RealClient {
     }
 
     fn new_session(&self) -> impl Future<Output = Result<Self>> + Send + 'static + use<> {
-        let Settings { options, hosts, runtime } = &*self.settings;
         let logins = lock(&self.view.logins).iter().filter(|login| login.is_lasting_login()).cloned().collect();
-        let settings =
-            Settings { options: Options { logins, ..options.clone() }, hosts: hosts.clone(), runtime: runtime.clone() };
+        let mut settings = Settings::clone(&self.settings);
+        settings.options.logins = logins;
         // On the runtime, since the caller may be on any executor.
-        let mut opening = JoinSet::new();
-        opening.spawn_on(Self::open(settings), runtime);
-        async move {
-            match opening.join_next().await {
-                Some(Ok(opened)) => opened.map_err(convert::error),
-                _ => Err(Error::SessionExpired),
+        let (mut answer, answered) = oneshot::channel();
+        self.spawn(async move {
+            let unwanted = async {
+                answer.closed().await;
+                None
+            };
+            if let Some(opened) = unwanted.or(async { Some(Self::open(settings).await) }).await {
+                _ = answer.send(opened.map_err(convert::error));
             }
-        }
+        });
+        async { answered.await.unwrap_or(Err(Error::SessionExpired)) }
     }
 
     fn close(&self) -> impl Future<Output = ()> + Send + 'static + use<> {
@@ -151,13 +151,11 @@ impl Client for RealClient {
     }
 
     fn now(&self) -> Duration {
-        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-        START.elapsed()
+        self.settings.runtime.now()
     }
 
     fn sleep(&self, duration: Duration) -> impl Future<Output = ()> + Send + 'static + use<> {
-        let _context = self.settings.runtime.enter();
-        tokio::time::sleep(duration)
+        runtime::sleep(duration)
     }
 
     fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {

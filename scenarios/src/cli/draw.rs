@@ -23,9 +23,9 @@ pub struct Args {
     /// The seed
     #[arg(long, default_value_t = 0, allow_negative_numbers = true)]
     seed: u64,
-    /// Who polls the clients' tasks
-    #[arg(long, default_value_t, ignore_case = true, value_parser = run::engines())]
-    engine: Engine,
+    /// Who polls the clients' tasks [default: the scenario's own, which is mostly builtin]
+    #[arg(long, ignore_case = true, value_parser = run::engines())]
+    engine: Option<Engine>,
     /// Where to write the timeline
     #[arg(long, value_name = "FILE")]
     html: PathBuf,
@@ -36,7 +36,7 @@ pub struct Args {
 impl Args {
     pub fn execute(self, own: Catalogue) -> Result<Status> {
         let source = self.source.open(own)?;
-        let scenario = run::resolve_one(&source.catalogue, &self.scenario)?.on(self.engine);
+        let scenario = run::resolve_one(&source.catalogue, &self.scenario)?.on_if_given(self.engine);
         scenario.validate()?;
         Output::Html.check(&self.html)?;
         let case = scenario.case(self.seed);

@@ -45,9 +45,9 @@ pub struct Args {
     /// How many threads; the result is the same with any [default: all cores]
     #[arg(long, value_name = "J", allow_negative_numbers = true)]
     jobs: Option<usize>,
-    /// Who polls the clients' tasks
-    #[arg(long, default_value_t, ignore_case = true, value_parser = engines())]
-    engine: Engine,
+    /// Who polls the clients' tasks [default: the scenario's own, which is mostly builtin]
+    #[arg(long, ignore_case = true, value_parser = engines())]
+    engine: Option<Engine>,
     /// Run only the Kth of N parts of the seeds, counted from 1, and leave the result for `zksim merge`
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
@@ -129,9 +129,9 @@ impl Args {
     }
 
     fn scenarios(&self, catalogue: &Catalogue) -> Result<Vec<Scenario>> {
-        self.engine.validate()?;
+        self.engine.map(Engine::validate).transpose()?;
         let scenarios = self.scenarios.iter().map(|name| resolve(catalogue, name)).collect::<Result<Vec<_>>>()?;
-        Ok(scenarios.into_iter().flatten().map(|scenario| scenario.on(self.engine)).collect())
+        Ok(scenarios.into_iter().flatten().map(|scenario| scenario.on_if_given(self.engine)).collect())
     }
 }
 

@@ -1,7 +1,7 @@
 //! The families of recipes. Each is a folder with its trait, workload, notes, checkers, scenarios and pitfalls, and
 //! uses only what a crate outside this one can.
 
-use crate::{Catalogue, adapter::Adapter, sim::ConfigError};
+use crate::{Catalogue, Connect, adapter::Adapter, sim::ConfigError};
 
 pub mod barrier;
 mod bench;
@@ -15,7 +15,7 @@ pub mod lock;
 mod operator;
 pub mod queue;
 pub mod registry;
-mod shipped;
+pub(crate) mod shipped;
 mod textbook;
 
 /// In the order of `zksim list`.
@@ -37,6 +37,22 @@ impl Catalogue {
     /// The scenarios that come with zksim: its recipes, and then the pitfalls.
     pub fn built_in() -> Self {
         FAMILIES.iter().map(|family| family()).collect()
+    }
+
+    /// The scenarios of the recipes, and `bench/failover`, on the client `C`.
+    pub fn recipes_on<C: Connect>() -> Self {
+        let families = [
+            lock::scenarios::catalogue::<C>(),
+            election::scenarios::catalogue::<C>(),
+            barrier::scenarios::catalogue::<C>(),
+            queue::scenarios::catalogue::<C>(),
+            cache::scenarios::catalogue::<C>(),
+            config::scenarios::catalogue::<C>(),
+            registry::scenarios::catalogue::<C>(),
+            counter::scenarios::catalogue::<C>(),
+            bench::failover::<C>(),
+        ];
+        families.into_iter().collect::<Self>().map(C::prepare)
     }
 }
 

@@ -2,9 +2,45 @@
 
 use crate::check::{Checker, Convergence, NoOrphans};
 use crate::history::Outcome;
-use crate::{Fallible, recipes};
+use crate::{Client, Fallible, Scenario, SimClient, recipes};
 use futures_lite::{Stream, StreamExt, future};
 use std::fmt::Debug;
+
+/// A client on which [the recipes' scenarios](crate::Catalogue::recipes_on) can run.
+#[allow(async_fn_in_trait, reason = "a run stays on one thread")]
+pub trait Connect: Client {
+    /// Opens a session in the process of `zk`.
+    async fn connect(zk: SimClient) -> Fallible<Self>;
+
+    /// Gives a scenario what this client needs.
+    fn prepare(scenario: Scenario) -> Scenario;
+}
+
+impl Connect for SimClient {
+    async fn connect(zk: SimClient) -> Fallible<Self> {
+        Ok(zk)
+    }
+
+    fn prepare(scenario: Scenario) -> Scenario {
+        scenario
+    }
+}
+
+#[cfg(feature = "zookeeper")]
+impl Connect for zksim_recipes::real::RealClient {
+    async fn connect(zk: SimClient) -> Fallible<Self> {
+        let process = crate::sim::Process::of(&zk);
+        // While the last one is connected, a failure to connect would have no excuse.
+        process.keep(());
+        let client = Self::connect(&process.hosts(), process.session_timeout()).await?;
+        process.keep(client.clone());
+        Ok(client)
+    }
+
+    fn prepare(scenario: Scenario) -> Scenario {
+        scenario.with_sockets_and(crate::sim::Timers::OfTheProcess)
+    }
+}
 
 /// The events that have come so far.
 pub(super) fn so_far<T>(events: &mut (impl Stream<Item = T> + Unpin)) -> impl Iterator<Item = T> {

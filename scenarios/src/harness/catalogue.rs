@@ -76,6 +76,12 @@ impl Catalogue {
         self.entries.insert(place, entry);
     }
 
+    /// Changes each scenario.
+    pub fn map(self, change: impl Fn(Scenario) -> Scenario) -> Self {
+        let entries = self.entries.into_iter().map(|entry| Entry { scenario: change(entry.scenario), ..entry });
+        Self { entries: entries.collect() }
+    }
+
     /// All of its scenarios.
     pub fn entries(&self) -> &[Entry] {
         &self.entries

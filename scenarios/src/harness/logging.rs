@@ -1,11 +1,19 @@
 //! `RUST_LOG` shows a run, stamped with virtual time and node.
 
 use std::{
+    cell::RefCell,
     io, panic,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
-use tracing::{Dispatch, level_filters::LevelFilter, subscriber::NoSubscriber};
-use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+use tracing::{Dispatch, Subscriber, level_filters::LevelFilter, span::Id, subscriber::NoSubscriber};
+use tracing_subscriber::{
+    Layer,
+    filter::Targets,
+    fmt::{self, FormattedFields, format::DefaultFields},
+    layer::Context,
+    prelude::*,
+    registry::LookupSpan,
+};
 use zksim_reports::printable;
 
 /// Prints to standard error what `RUST_LOG` asks for, unless the program has a subscriber of its own.
@@ -16,10 +24,39 @@ pub fn init_logging() {
     match wanted.parse::<Targets>() {
         Ok(filter) => {
             let lines = fmt::layer().without_time().with_ansi(false).with_target(false).with_writer(|| Stderr);
-            _ = tracing_subscriber::registry().with(lines).with(filter).try_init();
+            _ = tracing_subscriber::registry().with(lines).with(Restamp).with(filter).try_init();
         }
         Err(error) => {
             print(&format!("RUST_LOG={wanted} is ignored: {error}; try RUST_LOG=info or RUST_LOG=zksim=debug\n"))
+        }
+    }
+}
+
+/// A span that outlasts a poll has the stamp of that poll as its root. This gives the root the present one.
+struct Restamp;
+
+const STAMP: &str = "sim";
+
+thread_local! {
+    static ENTERED_STAMPS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+}
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Restamp {
+    fn on_enter(&self, id: &Id, context: Context<'_, S>) {
+        let root = context.span_scope(id).and_then(Iterator::last).filter(|root| root.name() == STAMP);
+        let Some(root) = root else { return };
+        let mut extensions = root.extensions_mut();
+        let Some(words) = extensions.get_mut::<FormattedFields<DefaultFields>>() else { return };
+        ENTERED_STAMPS.with_borrow_mut(|stamps| match stamps.last() {
+            _ if root.id() == *id => stamps.push(words.fields.clone()),
+            Some(present) => words.fields.clone_from(present),
+            None => {}
+        });
+    }
+
+    fn on_exit(&self, id: &Id, context: Context<'_, S>) {
+        if context.span(id).is_some_and(|span| span.name() == STAMP && span.parent().is_none()) {
+            ENTERED_STAMPS.with_borrow_mut(Vec::pop);
         }
     }
 }

@@ -54,8 +54,13 @@ impl Scenario {
                 format!("are {:?} in this run, and {:?} in the workload", Vec::from_iter(had), Vec::from_iter(has));
             return Err(ConfigError { key: "roles", problem });
         }
-        let cast =
-            || if self.has_own_client { self.workload.cast(case).with_own_client() } else { self.workload.cast(case) };
+        let has_engine = self.sockets.is_none() || case.run.engine == crate::Engine::Madsim;
+        ConfigError::unless(has_engine, "engine", "must be madsim for code on sockets")?;
+        let cast = || match (self.workload.cast(case), self.sockets) {
+            (cast, Some(timers)) => cast.with_sockets(timers),
+            (cast, None) if self.has_own_client => cast.with_own_client(),
+            (cast, None) => cast,
+        };
         let run = || case.run.run(observer, &cast);
         let history = self.adapter.as_ref().map_or_else(run, |adapter| adapter.around(case, run))?;
         let demands = &self.definition.demands;

@@ -8,7 +8,7 @@ use zksim_models::Set;
 use zksim_models::check::{Checker, Property};
 use zksim_models::history::FaultKind;
 use zksim_reports::Expected;
-use zksim_sim::{ClusterConfig, ConfigError, Engine, Fault, MAX_CLIENTS};
+use zksim_sim::{ClusterConfig, ConfigError, Engine, Fault, MAX_CLIENTS, Timers};
 
 /// The properties that are judged in every run, whatever a scenario demands.
 const ALWAYS_JUDGED: [Property; 5] =
@@ -36,6 +36,7 @@ pub struct Scenario {
     pub(crate) optional: BTreeSet<Property>,
     pub(crate) own_checkers: Vec<MakeChecker>,
     pub(crate) has_own_client: bool,
+    pub(crate) sockets: Option<Timers>,
     pub(crate) adapter: Option<super::adapter::Binding>,
 }
 
@@ -52,6 +53,7 @@ impl Scenario {
             sweep: None,
             own_checkers: Vec::new(),
             has_own_client: false,
+            sockets: None,
             adapter: None,
         }
     }
@@ -72,6 +74,10 @@ impl Scenario {
         Self { engine, ..self }
     }
 
+    pub(crate) fn on_if_given(self, engine: Option<Engine>) -> Self {
+        Self { engine: engine.unwrap_or(self.engine), ..self }
+    }
+
     /// Fixes the number of clients.
     pub fn clients(self, clients: usize) -> Self {
         self.with(|definition| definition.clients = Some(clients))
@@ -86,6 +92,17 @@ impl Scenario {
     /// `SimClient` that it is given has no session.
     pub fn with_own_client(self) -> Self {
         Self { has_own_client: true, ..self }
+    }
+
+    /// For code on `zookeeper-client` or `RealClient`, which connects to [`Process::hosts`](crate::sim::Process::hosts).
+    /// It runs on madsim, and needs the stand-ins of `adapters/rust`.
+    pub fn with_sockets(self) -> Self {
+        self.with_sockets_and(Timers::Any)
+    }
+
+    /// As [`Scenario::with_sockets`]. Runs are faster for code that promises to use no timer of tokio's.
+    pub fn with_sockets_and(self, timers: Timers) -> Self {
+        Self { sockets: Some(timers), ..self.on(Engine::Madsim) }
     }
 
     /// Fixes the number of servers.

@@ -38,7 +38,7 @@ impl Scenario {
         let (seed, engine) = (variable::<u64>("ZKSIM_SEED"), variable::<Engine>("ZKSIM_ENGINE"));
         let count = variable("ZKSIM_SEEDS").unwrap_or(if seed.is_some() { 1 } else { count });
         let test = std::thread::current().name().filter(|name| *name != "main").map(str::to_owned);
-        let mut scenario = self.clone().on(engine.unwrap_or(self.engine));
+        let mut scenario = self.clone().on_if_given(engine);
         if let Some(test) = test.as_ref().filter(|_| scenario.name == super::scenario::UNNAMED) {
             scenario.name.clone_from(test);
         }

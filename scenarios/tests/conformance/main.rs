@@ -2,6 +2,7 @@
 //!
 //! Those that need Java or Python are ignored by default: `cargo test --test conformance -- --include-ignored`.
 
+mod client_lock;
 mod command;
 mod control;
 mod differential;

@@ -26,8 +26,9 @@ impl ActorState {
         !self.is_finished && (!self.is_service || !self.settling.is_empty())
     }
 
-    fn counts(&self) -> [usize; 3] {
-        [self.is_working().into(), self.is_awaited().into(), self.tasks + usize::from(!self.is_finished)]
+    fn counts(&self) -> [usize; 4] {
+        let unfinished = usize::from(!self.is_finished);
+        [self.is_working().into(), self.is_awaited().into(), self.tasks + unfinished, unfinished]
     }
 }
 
@@ -35,12 +36,12 @@ impl ActorState {
 #[derive(Debug)]
 pub(super) struct Actors {
     states: Vec<ActorState>,
-    totals: [usize; 3],
+    totals: [usize; 4],
 }
 
 impl Actors {
     pub fn new(count: usize) -> Self {
-        Self { states: std::iter::repeat_with(ActorState::default).take(count).collect(), totals: [count; 3] }
+        Self { states: std::iter::repeat_with(ActorState::default).take(count).collect(), totals: [count; 4] }
     }
 
     pub fn len(&self) -> usize {
@@ -70,6 +71,10 @@ impl Actors {
 
     pub fn awaited(&self) -> usize {
         self.totals[1]
+    }
+
+    pub fn unfinished(&self) -> usize {
+        self.totals[3]
     }
 
     /// How many tasks are running, the actors' own included.

@@ -1,7 +1,7 @@
 //! Takes a run through its phases, and decides when and how it ends.
 
 use super::{
-    Cast, RunConfig,
+    Cast, RunConfig, Timers,
     actors::{ActorState, Actors},
     limits::Timekeeper,
     overdue,
@@ -41,6 +41,7 @@ pub(super) struct Director {
     pub ending: Option<Ending>,
     has_setup: bool,
     library: Library,
+    sockets: Option<Timers>,
     /// How often the run has settled.
     pub settlings: u64,
     phase: Phase,
@@ -59,6 +60,7 @@ impl Director {
             ending: None,
             has_setup: false,
             library: Library::Simulated,
+            sockets: None,
             settlings: 0,
             phase: Phase::Electing,
             nemesis: Nemesis::new(config.faults.clone()),
@@ -72,7 +74,7 @@ impl Director {
     }
 
     pub fn meet(&mut self, cast: &Cast) {
-        (self.has_setup, self.library) = (cast.setup.is_some(), cast.library);
+        (self.has_setup, self.library, self.sockets) = (cast.setup.is_some(), cast.library, cast.sockets);
         cast.services.iter().for_each(|service| self.actors.update(*service, |actor| actor.is_service = true));
     }
 
@@ -274,7 +276,14 @@ impl Director {
             self.ending = Some(ending);
             return false;
         }
-        let has_hidden_timers = host.is_some_and(|host| host.tasks() > 0);
+        let has_hidden_timers = match self.sockets {
+            None => host.is_some_and(|host| host.tasks() > 0),
+            // The client's own tasks are counted, and their timers are the process's.
+            Some(Timers::Any) => {
+                self.phase == Phase::Running && (self.has_hidden_tasks(host) || self.actors.unfinished() > 0)
+            }
+            Some(Timers::OfTheProcess) => false,
+        };
         let Self { timekeeper, probe, reaction, .. } = self;
         match (RestCheck { timekeeper, probe, overdue_at, reaction: *reaction, has_hidden_timers }).observe(world) {
             Rest::Reached => {
@@ -305,7 +314,7 @@ impl Director {
         let is_livelocked =
             self.nemesis.calm_since().is_some() && self.timekeeper.is_livelocked(world) && world.is_serving();
         if self.ending.is_none() && !waits_for_rest && (is_livelocked || world.now() >= self.overdue_at(world)) {
-            self.ending = self.run_out_of_patience(world, host.is_some());
+            self.ending = self.run_out_of_patience(world, host.is_some() && self.sockets.is_none());
         }
         if self.ending.is_none() {
             self.ending = self.timekeeper.spent(world).map(Ending::OutOfBudget);
@@ -356,9 +365,10 @@ impl Director {
         self.phase = Phase::Hosting;
     }
 
-    /// For how long the engine is to let its timers run with the world held still, if at all.
+    /// For how long the engine is to let its timers run with the world held still, if at all. A client that reads
+    /// madsim's clock would take that for an outage, so its world runs on.
     pub fn begin_probe(&mut self) -> Option<Duration> {
-        let Probe::Wanted(span) = self.probe else { return None };
+        let (Probe::Wanted(span), None) = (self.probe, self.sockets) else { return None };
         self.probe = Probe::Running;
         Some(span)
     }

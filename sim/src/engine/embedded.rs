@@ -1,16 +1,17 @@
 //! An ensemble inside a madsim application's own simulation.
 
 use super::{
-    Actor, Cluster, Observer, RunConfig, Shared,
+    Actor, Cluster, Observer, RunConfig, Shared, nodes,
     on_madsim::MadsimClock,
     shared::{Command, Host},
 };
-use crate::{Action, ClientPick, ClusterConfig, ConfigError, Recording, SimClient};
+use crate::{Action, ClientPick, ClusterConfig, ConfigError, Process, Recording, SimClient, process::Library};
 use futures_lite::{
     FutureExt,
     future::{Boxed, poll_fn},
 };
 use std::{
+    cell::RefCell,
     fmt,
     sync::{Arc, Mutex, MutexGuard},
     task::{Poll, Waker},
@@ -25,6 +26,20 @@ use zksim_models::{
 const HEARTBEAT: Duration = Duration::from_millis(20);
 /// Killing a node drops its futures, whose drops may make calls before the kill is seen. Those are taken back.
 const DYING_MICROS: u64 = 100;
+const DEFAULT_PATIENCE: Duration = Duration::from_secs(3600);
+
+thread_local! {
+    /// The last that was started, for as long as it runs.
+    static RUNNING: RefCell<Option<Ensemble>> = const { RefCell::new(None) };
+}
+
+struct ForgetOnDrop(Arc<Shared>);
+
+impl Drop for ForgetOnDrop {
+    fn drop(&mut self) {
+        RUNNING.with_borrow_mut(|running| running.take_if(|ensemble| Arc::ptr_eq(&ensemble.shared, &self.0)));
+    }
+}
 
 /// What the ensemble knows of one connection's node.
 #[derive(Default)]
@@ -39,6 +54,10 @@ struct Guest {
 ///
 /// Any node may [connect](Ensemble::connect). Killing that node leaves its session to expire, and pausing it stops its
 /// pings. The ensemble has a network of its own: use [`Ensemble::cluster`], not madsim's `NetSim`, to break links.
+/// With the stand-ins of `adapters/rust`, `zookeeper-client` reaches it at [`Ensemble::hosts`].
+///
+/// Its pings would keep madsim from seeing a deadlock. So it panics after a virtual hour without a request, or after
+/// [another time](Ensemble::set_patience).
 ///
 /// ```
 /// use std::time::Duration;
@@ -60,6 +79,7 @@ pub struct Ensemble {
     shared: Arc<Shared>,
     clock: MadsimClock,
     guests: Arc<Mutex<Map<ClientId, Guest>>>,
+    patience: Arc<Mutex<Duration>>,
 }
 
 impl Ensemble {
@@ -68,7 +88,11 @@ impl Ensemble {
         let config = RunConfig { cluster, ..RunConfig::new(madsim::runtime::Handle::current().seed(), 1) };
         let shared = Shared::new(&config, &Observer::from(Recording::Nothing))?;
         shared.lock_quietly().director.host_for_ever();
-        let ensemble = Self { clock: MadsimClock::attach(&shared), shared, guests: Arc::default() };
+        let (clock, patience) = (MadsimClock::attach(&shared), Arc::new(DEFAULT_PATIENCE.into()));
+        let ensemble = Self { clock, shared, guests: Arc::default(), patience };
+        // The application's test has this thread to itself.
+        std::mem::forget(nodes::enter(config.seed));
+        RUNNING.set(Some(ensemble.clone()));
         madsim::task::spawn(ensemble.clone().drive());
         // The first process belongs to the controls.
         ensemble.connect().await;
@@ -78,9 +102,50 @@ impl Ensemble {
     /// Opens a session that lives and dies with the current node.
     pub async fn connect(&self) -> SimClient {
         let (process, connecting) = SimClient::new_process(&self.shared, |_| true);
+        self.admit(process);
+        connecting.await
+    }
+
+    fn admit(&self, process: ClientId) {
         self.guests().insert(process, Guest { seen_at: self.clock.now(), ..Guest::default() });
         madsim::task::spawn(Agent { ensemble: self.clone(), process }.run());
-        connecting.await
+    }
+
+    /// Makes the current node a process of the ensemble that is running, for a client of its own.
+    pub(super) fn adopt(node: madsim::task::NodeId) -> Option<Process> {
+        let ensemble = RUNNING.with_borrow(Clone::clone)?;
+        let process = {
+            let core = &mut *ensemble.shared.lock();
+            let id = core.world.env.add_process(Library::Own);
+            core.world.start_process(id, |_| true);
+            Process::new(&ensemble.shared, id, core)
+        };
+        ensemble.admit(process.id());
+        nodes::register(node, process.clone());
+        Some(process)
+    }
+
+    /// Its connect string.
+    pub fn hosts(&self) -> String {
+        Actor::new(&self.shared, ClientId(0)).process().hosts()
+    }
+
+    /// Sets how long it may go without a request before the test counts as deadlocked.
+    pub fn set_patience(&self, patience: Duration) {
+        *self.patience.lock().expect("nothing panics under this lock") = patience;
+    }
+
+    fn check_for_deadlock(&self, now: Time) {
+        let asked_at = {
+            let env = &self.shared.lock_quietly().world.env;
+            env.processes.ids().map(|process| env.tap[process].asked_at).max().unwrap_or_default()
+        };
+        let patience = *self.patience.lock().expect("nothing panics under this lock");
+        assert!(
+            now.max(asked_at) - asked_at <= patience,
+            "deadlock: ZooKeeper has had nothing but pings for {}. If that is meant, call Ensemble::set_patience",
+            humantime::format_duration(patience)
+        );
     }
 
     /// The means to inject faults, and to look at the servers.
@@ -93,6 +158,7 @@ impl Ensemble {
     }
 
     async fn drive(self) {
+        let _running = ForgetOnDrop(self.shared.clone());
         let obey = |command| {
             let Command::Spawn(process, task) = command else { return };
             if let Some(guest) = self.guests().get_mut(&process) {
@@ -102,6 +168,7 @@ impl Ensemble {
         };
         while self.clock.turn(&self.shared, obey).await {
             let now = self.clock.now();
+            self.check_for_deadlock(now);
             for (process, guest) in self.guests().iter_mut() {
                 if guest.pause.is_none() && now - guest.seen_at > 2 * HEARTBEAT {
                     guest.pause = Some(
@@ -151,6 +218,7 @@ impl Agent {
 impl Drop for Agent {
     fn drop(&mut self) {
         let guest = self.ensemble.guests().swap_remove(&self.process);
+        nodes::forget(self.process);
         let world = &mut self.ensemble.shared.lock().world;
         if world.env.processes.alive(self.process).is_some() {
             world.kill_process(self.process, Time(world.now().0.saturating_sub(DYING_MICROS)));

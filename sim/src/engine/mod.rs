@@ -8,7 +8,10 @@ mod condition;
 mod director;
 #[cfg(madsim)]
 mod embedded;
+mod hints;
 mod limits;
+#[cfg(madsim)]
+mod nodes;
 mod observer;
 #[cfg(madsim)]
 mod on_madsim;
@@ -91,6 +94,16 @@ pub struct Cast {
     actor: Part,
     services: Vec<ClientId>,
     library: Library,
+    sockets: Option<Timers>,
+}
+
+/// Which timers the code of a [cast on sockets](Cast::with_sockets) uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timers {
+    /// tokio's too. madsim does not show those, so the run waits out its patience before it counts as at rest.
+    Any,
+    /// Only those of its process and its ZooKeeper client.
+    OfTheProcess,
 }
 
 fn part(code: impl AsyncFn(Actor) -> Result<(), ActorError> + 'static) -> Part {
@@ -104,7 +117,7 @@ fn part(code: impl AsyncFn(Actor) -> Result<(), ActorError> + 'static) -> Part {
 impl Cast {
     /// Every client runs `actor`, and one that restarts after a crash runs it again from the start.
     pub fn new(actor: impl AsyncFn(Actor) -> Result<(), ActorError> + 'static) -> Self {
-        Self { setup: None, actor: part(actor), services: Vec::new(), library: Library::Simulated }
+        Self { setup: None, actor: part(actor), services: Vec::new(), library: Library::Simulated, sockets: None }
     }
 
     /// Client 0 runs `setup` first, free of faults. Every server has its writes when the actors start.
@@ -120,6 +133,11 @@ impl Cast {
     /// No session is opened for the clients, whose code speaks ZooKeeper's protocol through [`Actor::process`].
     pub fn with_own_client(self) -> Self {
         Self { library: Library::Own, ..self }
+    }
+
+    /// As [`Cast::with_own_client`], for a client that reads madsim's clock, such as `zookeeper-client`.
+    pub fn with_sockets(self, timers: Timers) -> Self {
+        Self { sockets: Some(timers), ..self.with_own_client() }
     }
 }
 

@@ -1,11 +1,11 @@
 //! The madsim engine: each client process is a madsim node, and the whole world is one task.
 
 use super::{
-    Cast, Observer, RunConfig, Shared,
+    Cast, Observer, RunConfig, Shared, nodes,
     shared::{Command, Host},
     task::{Order, contain_panics, order},
 };
-use crate::ConfigError;
+use crate::{ConfigError, Process};
 use futures_lite::{
     FutureExt,
     future::{BoxedLocal, poll_fn},
@@ -134,8 +134,12 @@ impl Host for MadsimClock {
 async fn drive(shared: &Arc<Shared>, cast: &Cast, nodes: &mut Map<ClientId, NodeHandle>) {
     let (madsim, clock) = (Handle::current(), MadsimClock::attach(shared));
     let mut obey = |command| {
+        let is_start = matches!(command, Command::Start(_) | Command::SetUp);
         let (client, order) = order(command, cast, shared);
         let node = nodes.entry(client).or_insert_with(|| madsim.create_node().build());
+        if is_start {
+            nodes::register(node.id(), Process::new(shared, client, &shared.lock_quietly()));
+        }
         match order {
             Order::Spawn(task) => {
                 let key = IN_TRANSIT.with_borrow_mut(|tasks| tasks.insert(task));
@@ -154,10 +158,14 @@ async fn drive(shared: &Arc<Shared>, cast: &Cast, nodes: &mut Map<ClientId, Node
     while clock.turn(shared, &mut obey).await {}
 }
 
-fn run_here(config: &RunConfig, observer: &Observer, cast: &dyn Fn() -> Cast) -> Result<History, ConfigError> {
+fn run_on(
+    runtime: Runtime,
+    config: &RunConfig,
+    observer: &Observer,
+    cast: &dyn Fn() -> Cast,
+) -> Result<History, ConfigError> {
     let shared = Shared::new(config, observer)?;
-    let runtime = Runtime::with_seed_and_config(config.seed, madsim::Config::default());
-    let mut nodes = Map::default();
+    let (mut nodes, _spawner) = (Map::default(), nodes::enter(config.seed));
     contain_panics(&shared, || {
         runtime.block_on(async {
             let cast = cast();
@@ -174,7 +182,25 @@ fn run_here(config: &RunConfig, observer: &Observer, cast: &dyn Fn() -> Cast) ->
             drop(IN_TRANSIT.take());
         });
     });
+    nodes::forget_all();
     Ok(history)
+}
+
+/// tokio orders the branches of `select!` and the wake-ups of `watch` by a generator that only a runtime can seed. That
+/// runtime is never run.
+#[cfg(tokio_unstable)]
+fn with_seeded_tokio(seed: u64, run: impl FnOnce() -> Result<History, ConfigError>) -> Result<History, ConfigError> {
+    use tokio::runtime::{Builder, RngSeed};
+    let runtime = Builder::new_current_thread().rng_seed(RngSeed::from_bytes(&seed.to_le_bytes())).build();
+    let runtime = runtime.expect("a runtime without I/O opens nothing");
+    let history = runtime.handle().block_on(tokio::task::unconstrained(async { run() }))?;
+    let problem = format!("has had a task spawned on the real tokio. {}", super::hints::RENAME_TOKIO);
+    ConfigError::unless(runtime.metrics().num_alive_tasks() == 0, "engine", &problem).map(|()| history)
+}
+
+#[cfg(not(tokio_unstable))]
+fn with_seeded_tokio<T>(_: u64, run: impl FnOnce() -> T) -> T {
+    run()
 }
 
 pub(super) fn run(
@@ -184,6 +210,11 @@ pub(super) fn run(
 ) -> Result<History, ConfigError> {
     // A thread draws its `HashMap` keys once, so only a fresh one takes them from this seed.
     let log = tracing::dispatcher::get_default(Clone::clone);
-    let run = || tracing::dispatcher::with_default(&log, || run_here(config, observer, cast));
+    let seeded = || {
+        // It seeds those keys, so it must come before anything that makes a map.
+        let runtime = Runtime::with_seed_and_config(config.seed, madsim::Config::default());
+        with_seeded_tokio(config.seed, || run_on(runtime, config, observer, cast))
+    };
+    let run = || tracing::dispatcher::with_default(&log, seeded);
     std::thread::scope(|scope| scope.spawn(run).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

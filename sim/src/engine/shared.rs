@@ -1,7 +1,7 @@
 //! What an engine and the clients' handles share.
 
 use super::{Observer, Pulse, RunConfig, director::Director};
-use crate::{ConfigError, World};
+use crate::{ConfigError, World, wire::Xids};
 use futures_lite::future::Boxed;
 use std::{
     collections::VecDeque,
@@ -98,6 +98,7 @@ pub(crate) struct Shared {
     core: Mutex<Core>,
     activity: AtomicU32,
     pub(super) logs: bool,
+    pub xids: Xids,
 }
 
 impl Shared {
@@ -112,7 +113,7 @@ impl Shared {
             host: None,
             pulse: observer.pulse.clone(),
         };
-        Ok(Arc::new(Self { core: Mutex::new(core), activity: AtomicU32::new(0), logs }))
+        Ok(Arc::new(Self { core: Mutex::new(core), activity: AtomicU32::new(0), logs, xids: Xids::new() }))
     }
 
     /// The run's state, for client code.

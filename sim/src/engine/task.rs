@@ -1,7 +1,7 @@
 //! Wraps client code so that whatever it does ends up in the history.
 
 use super::{
-    Actor, Cast, Shared,
+    Actor, Cast, Shared, hints,
     shared::{Command, Spinning},
 };
 use futures_lite::future::{BoxedLocal, poll_fn};
@@ -53,7 +53,11 @@ fn record_panic(shared: &Shared, client: Option<ClientId>, payload: &(dyn Any + 
         None => (Property::NoPanic, "a client".into()),
     };
     let (site, message) = (PANIC_SITE.take(), message.unwrap_or("(no message)"));
-    let (identity, summary) = (Identity::of_panic(site.trim(), message), format!("{who} panicked{site}: {message}"));
+    let (identity, mut summary) =
+        (Identity::of_panic(site.trim(), message), format!("{who} panicked{site}: {message}"));
+    if let Some(hint) = hints::for_panic(&site, message) {
+        summary += &format!("\n{hint}");
+    }
     core.world.env.recorder.broken(core.world.env.net.now, property, identity, summary);
     core.director.ending.get_or_insert(Ending::Broken);
 }

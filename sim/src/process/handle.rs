@@ -5,12 +5,13 @@ use crate::{
     SimClient,
     engine::{Core, Shared},
 };
+use futures_lite::future::poll_fn;
 use rand::Rng;
 use std::{
     fmt,
     pin::Pin,
     sync::Arc,
-    task::{Context, Poll},
+    task::{Context, Poll, Waker},
     time::Duration,
 };
 use zksim_models::history::{ClientId, ServerId, Time};
@@ -91,6 +92,59 @@ impl Process {
         self.if_alive(|core| task.take().map(|task| core.spawn(self.id, Box::pin(task))));
     }
 
+    /// Keeps `value` until the process ends or keeps another. A client that is kept leaves its session open, so that
+    /// `no-orphans` sees what is left in it.
+    pub fn keep(&self, value: impl Send + 'static) {
+        let Some(number) = self.if_alive(|core| {
+            let kept = &mut core.world.env.processes[self.id].kept;
+            kept.0 += 1;
+            kept.1.take().into_iter().for_each(Waker::wake);
+            kept.0
+        }) else {
+            return;
+        };
+        let process = self.clone();
+        self.spawn(async move {
+            let _value = value;
+            poll_fn(|cx| match &mut process.shared.lock().world.env.processes[process.id].kept {
+                (newest, task) if *newest == number => {
+                    *task = Some(cx.waker().clone());
+                    Poll::Pending
+                }
+                _ => Poll::Ready(()),
+            })
+            .await;
+        });
+    }
+
+    /// Says that its own client has not given up, for as long as the result lives.
+    pub fn client_at_work(&self) -> ClientAtWork {
+        let share = |core: &mut Core| core.world.env.processes[self.id].client_at_work.get_or_insert_default().clone();
+        ClientAtWork { _shared: self.if_alive(share).unwrap_or_default() }
+    }
+
+    /// Whether there has been a [`ClientAtWork`], and none is left.
+    pub fn has_client_given_up(&self) -> bool {
+        self.shared.lock().world.env.processes[self.id].client_at_work.as_ref().map(Arc::strong_count) == Some(1)
+    }
+
+    /// The session timeout that the run's checkers allow for, which a client should ask for.
+    pub fn session_timeout(&self) -> Duration {
+        self.shared.lock().world.env.config.session_timeout
+    }
+
+    /// The ensemble's connect string.
+    pub fn hosts(&self) -> String {
+        self.servers().into_iter().map(|server| host_of(server) + ":2181").collect::<Vec<_>>().join(",")
+    }
+
+    /// The server of that name in [`Process::hosts`]. Any other name stands for the whole ensemble, and gets a random one.
+    pub fn resolve(&self, host: &str) -> ServerId {
+        let servers = self.servers();
+        let named = servers.iter().find(|server| host_of(**server) == host);
+        *named.unwrap_or_else(|| &servers[self.random() as usize % servers.len()])
+    }
+
     /// A random number that comes from the seed.
     pub fn random(&self) -> u64 {
         self.shared.lock().world.env.processes[self.id].workload_rng.next_u64()
@@ -116,6 +170,16 @@ impl Process {
         assert!(self.servers().contains(&server), "there is no {server}");
         Link::open(self, server)
     }
+}
+
+fn host_of(server: ServerId) -> String {
+    format!("server-{}.invalid", server.0)
+}
+
+/// Held by each socket and timer of a client. Once all are dropped, a workload makes a new client.
+#[derive(Debug)]
+pub struct ClientAtWork {
+    _shared: Arc<()>,
 }
 
 impl fmt::Debug for Process {

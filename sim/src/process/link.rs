@@ -36,7 +36,7 @@ impl Env {
 /// One connection from a [`Process`] to a server. Dropping it closes it.
 #[derive(Debug)]
 pub struct Link {
-    process: Process,
+    pub(super) process: Process,
     /// The link and the key of its inbox, unless the process was dead already.
     open: Option<(LinkId, usize)>,
 }

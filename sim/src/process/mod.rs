@@ -4,10 +4,12 @@
 mod clock;
 mod handle;
 mod link;
+mod socket;
 
-pub use handle::Process;
 pub(crate) use handle::Sleep;
+pub use handle::{ClientAtWork, Process};
 pub use link::Link;
+pub use socket::Socket;
 
 use crate::{
     Rng, Stream, World,
@@ -17,7 +19,7 @@ use crate::{
 use clock::Clock;
 use link::Inbox;
 use slab::Slab;
-use std::{collections::BTreeMap, task::Waker, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, task::Waker, time::Duration};
 use zksim_models::history::{ClientId, EventKind, Pending, ProcessChange, ServerId, Time};
 
 /// What an engine must do about a process's tasks.
@@ -67,6 +69,10 @@ pub(crate) struct ProcessRecord {
     timers: BTreeMap<(Time, u64), Timer>,
     timers_begun: u64,
     alarm: Alarm,
+    /// Each [`ClientAtWork`] has a clone.
+    client_at_work: Option<Arc<()>>,
+    /// How many values it has been asked to keep, and the task that has the last.
+    kept: (u64, Option<Waker>),
 }
 
 impl ProcessRecord {
@@ -162,6 +168,8 @@ impl Env {
             timers: BTreeMap::new(),
             timers_begun: 0,
             alarm: Alarm::new(Due::Client(client)),
+            client_at_work: None,
+            kept: (0, None),
         });
         self.tap.add_process();
         client
@@ -187,6 +195,7 @@ impl World {
         (process.liveness, process.is_paused) = (Liveness::Dead, false);
         process.deaths += 1;
         process.timers.clear();
+        process.client_at_work = None;
         self.clients.kill(client);
         self.env.abort_links(client, time_of_death);
         self.env.processes.signals.push(Signal::Kill(client));

@@ -7,11 +7,11 @@ mod fan_out;
 mod note;
 mod pitfalls;
 pub(super) mod remote;
-mod scenarios;
+pub(super) mod scenarios;
 mod workload;
 
 pub use workload::{BARRIER_PATH, BarrierRecipe, Member};
 
 pub(super) fn catalogue() -> Catalogue {
-    scenarios::catalogue().with_pitfalls(pitfalls::PITFALLS)
+    scenarios::catalogue::<crate::SimClient>().with_pitfalls(pitfalls::PITFALLS)
 }

@@ -1,30 +1,32 @@
 use super::BarrierRecipe;
 use super::fan_out::FanOut;
 use crate::recipes::{Barrier, DoubleBarrier, TreeBarrier};
-use crate::{Catalogue, Client, Fallible, Scenario};
+use crate::{Catalogue, Client, Connect, Fallible, Scenario};
 use std::time::Duration;
 
 const FAN_OUT: usize = 2;
 
-pub(super) fn catalogue() -> Catalogue {
+pub(crate) fn catalogue<C: Connect>() -> Catalogue {
     Catalogue::new()
         .with(
             "barrier/single",
             "Members wait until all have come, round after round",
-            Scenario::barrier(async |zk, path, me| Ok(Barrier::new(&zk, path, me.parties, &me.number.to_string())?)),
+            Scenario::barrier(async |zk, path, me| {
+                Ok(Barrier::new(&C::connect(zk).await?, path, me.parties, &me.number.to_string())?)
+            }),
         )
         .with(
             "barrier/double",
             "Members enter together and leave together",
             Scenario::barrier(async |zk, path, me| {
-                Ok(DoubleBarrier::new(&zk, path, me.parties, &me.number.to_string())?)
+                Ok(DoubleBarrier::new(&C::connect(zk).await?, path, me.parties, &me.number.to_string())?)
             }),
         )
         .with(
             "barrier/tree",
             "A barrier in layers, in which no write wakes many",
             Scenario::barrier(async |zk, path, me| {
-                Ok(TreeBarrier::new(&zk, path, me.parties, me.number)?.with_fanout(FAN_OUT)?)
+                Ok(TreeBarrier::new(&C::connect(zk).await?, path, me.parties, me.number)?.with_fanout(FAN_OUT)?)
             })
             .judged_by(FanOut(FAN_OUT)),
         )

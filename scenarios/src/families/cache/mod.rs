@@ -4,11 +4,11 @@ use crate::Catalogue;
 
 mod pitfalls;
 pub(super) mod remote;
-mod scenarios;
+pub(super) mod scenarios;
 mod workload;
 
 pub use workload::{CACHE_PATH, CacheRecipe};
 
 pub(super) fn catalogue() -> Catalogue {
-    scenarios::catalogue().with_pitfalls(pitfalls::PITFALLS)
+    scenarios::catalogue::<crate::SimClient>().with_pitfalls(pitfalls::PITFALLS)
 }

@@ -1,16 +1,16 @@
 use super::CacheRecipe;
 use crate::families::shipped::{agreed, so_far};
 use crate::recipes::{CacheEvent, TreeCache};
-use crate::{Catalogue, Fallible, Scenario};
+use crate::{Catalogue, Connect, Fallible, Scenario};
 use futures_lite::{StreamExt, stream::BoxedLocal};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(super) fn catalogue() -> Catalogue {
+pub(crate) fn catalogue<C: Connect>() -> Catalogue {
     Catalogue::new().with(
         "cache/tree",
         "A local mirror of a subtree, with change events",
         Scenario::cache(async |zk, path| {
-            let cache = TreeCache::start(&zk, path).await?;
+            let cache = TreeCache::start(&C::connect(zk).await?, path).await?;
             Ok(Mirror { events: cache.events().boxed_local(), cache })
         }),
     )

@@ -2,20 +2,22 @@ use super::ConfigRecipe;
 use crate::families::shipped::{agreed, outcome, so_far};
 use crate::history::Outcome;
 use crate::recipes::{Config, Setting, Subscription};
-use crate::{Catalogue, Fallible, Scenario, SimClient};
+use crate::{Catalogue, Client, Connect, Fallible, Scenario};
 use futures_lite::{StreamExt, stream::BoxedLocal};
 use std::collections::BTreeMap;
 
-pub(super) fn catalogue() -> Catalogue {
+pub(crate) fn catalogue<C: Connect>() -> Catalogue {
     Catalogue::new().with(
         "config/watch",
         "Settings that are published, replaced, deleted and subscribed to",
-        Scenario::config(async |zk, path| Ok(Settings { config: Config::new(&zk, path)?, subscriber: None })),
+        Scenario::config(async |zk, path| {
+            Ok(Settings { config: Config::new(&C::connect(zk).await?, path)?, subscriber: None })
+        }),
     )
 }
 
-struct Settings {
-    config: Config<SimClient>,
+struct Settings<C: Client> {
+    config: Config<C>,
     subscriber: Option<Subscriber>,
 }
 
@@ -25,7 +27,7 @@ struct Subscriber {
     each: Vec<(String, Subscription)>,
 }
 
-impl ConfigRecipe for Settings {
+impl<C: Client> ConfigRecipe for Settings<C> {
     const OUTLASTS_ITS_SESSION: bool = true;
 
     async fn set(&mut self, key: &str, value: &[u8]) -> Fallible<Outcome> {

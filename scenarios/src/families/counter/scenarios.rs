@@ -1,12 +1,13 @@
 use super::CounterRecipe;
 use crate::recipes::{Counter, Error, IdGenerator};
-use crate::{Catalogue, Client, Fallible, Scenario, SimClient};
+use crate::{Catalogue, Client, Connect, Fallible, Scenario};
 
-pub(super) fn catalogue() -> Catalogue {
+pub(crate) fn catalogue<C: Connect>() -> Catalogue {
     Catalogue::new().with(
         "counter/cas",
         "A compare-and-set counter, and ids drawn from it",
         Scenario::counter(async |zk, path| {
+            let zk = C::connect(zk).await?;
             let counter = Counter::new(&zk, path)?;
             Ok(EveryWay { ids: IdGenerator::new(counter.clone(), 1)?, counter, zk })
         }),
@@ -14,13 +15,13 @@ pub(super) fn catalogue() -> Catalogue {
 }
 
 /// Increments in each of the ways that there are.
-struct EveryWay {
-    zk: SimClient,
-    counter: Counter<SimClient>,
-    ids: IdGenerator<SimClient>,
+struct EveryWay<C: Client> {
+    zk: C,
+    counter: Counter<C>,
+    ids: IdGenerator<C>,
 }
 
-impl CounterRecipe for EveryWay {
+impl<C: Client> CounterRecipe for EveryWay<C> {
     const HAS_FRESH_READS: bool = true;
 
     async fn increment(&mut self) -> Fallible<Option<i64>> {

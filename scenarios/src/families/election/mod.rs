@@ -7,12 +7,12 @@ mod check;
 mod note;
 mod pitfalls;
 pub(super) mod remote;
-mod scenarios;
+pub(super) mod scenarios;
 mod workload;
 
 pub use candidate::Candidate;
 pub use workload::ElectionRecipe;
 
 pub(super) fn catalogue() -> Catalogue {
-    scenarios::catalogue().with_pitfalls(pitfalls::PITFALLS)
+    scenarios::catalogue::<crate::SimClient>().with_pitfalls(pitfalls::PITFALLS)
 }

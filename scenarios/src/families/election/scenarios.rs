@@ -2,20 +2,25 @@ use super::ElectionRecipe;
 use crate::families::lock::scenarios::FAIR;
 use crate::recipes::{Election, Leadership, MasterElection};
 use crate::zk::{Op, Token};
-use crate::{Catalogue, Client, Fallible, Scenario};
+use crate::{Catalogue, Client, Connect, Fallible, Scenario};
 use std::time::Duration;
 
-pub(super) fn catalogue() -> Catalogue {
+pub(crate) fn catalogue<C: Connect>() -> Catalogue {
     Catalogue::new()
         .with(
             "election/sequential",
             "The oldest candidate leads, and each watches the one before it",
-            Scenario::election(async |zk, path, name| Ok(Election::new(&zk, path, name.as_bytes())?)).demand(FAIR),
+            Scenario::election(async |zk, path, name| {
+                Ok(Election::new(&C::connect(zk).await?, path, name.as_bytes())?)
+            })
+            .demand(FAIR),
         )
         .with(
             "election/master",
             "Servers race for one node, and are listed beside it",
-            Scenario::election(async |zk, path, name| Ok(MasterElection::join(&zk, path, &name).await?)),
+            Scenario::election(async |zk, path, name| {
+                Ok(MasterElection::join(&C::connect(zk).await?, path, &name).await?)
+            }),
         )
 }
 

@@ -3,7 +3,7 @@
 use super::{LockNote, Resource};
 use crate::CreateMode;
 use crate::history::{Change, ClientId, EventId, EventKind, History, ProcessChange, Txn, TxnBody};
-use crate::zk::{Error, Map, NodePath, Op, SessionId, Token, Xid};
+use crate::zk::{Error, Map, NodePath, Op, SessionId, SessionState, Set, Token, Xid};
 use std::sync::Arc;
 
 /// One client's attempt to take the lock.
@@ -89,8 +89,17 @@ fn collect(history: &History) -> Vec<Attempt> {
     let (owners, ends) = (history.session_owners(), history.session_ends());
     let mut attempts: Vec<Attempt> = Vec::new();
     let mut open: Map<ClientId, Open> = Map::default();
-    let mut places: Map<&NodePath, usize> = Map::default();
+    let mut places: Map<&NodePath, (usize, EventId)> = Map::default();
+    // A client may queue a create while it has no connection, and send it when that attempt is over and another open.
+    let (mut disconnected, mut may_send_late) = (Set::default(), Set::default());
     for (id, event) in history.iter() {
+        if let EventKind::Session { client, state, .. } = event.kind {
+            if state == SessionState::Disconnected {
+                disconnected.insert(client)
+            } else {
+                disconnected.swap_remove(&client)
+            };
+        }
         match (event.note(), &event.kind) {
             (Some((client, &LockNote::Requested(resource))), &EventKind::Note { session, next_xid, .. }) => {
                 open.insert(client, Open { attempt: attempts.len(), session, first_xid: next_xid });
@@ -116,6 +125,11 @@ fn collect(history: &History) -> Vec<Attempt> {
                 if let Some(own) = open.swap_remove(&client) {
                     let attempt = &mut attempts[own.attempt];
                     (attempt.ended, attempt.rivals) = (Some(id), attempt.rivals.max(open.len()));
+                    if attempt.arrived.is_none() && disconnected.contains(&client) {
+                        may_send_late.insert(client);
+                    } else if attempt.grant.is_some() {
+                        may_send_late.swap_remove(&client);
+                    }
                 }
             }
             (_, &EventKind::Session { client, session, state, .. }) if !state.is_terminal() => {
@@ -134,17 +148,21 @@ fn collect(history: &History) -> Vec<Attempt> {
                     && attempts[open.attempt].grant.is_none()
                 {
                     attempts[open.attempt].arrived.get_or_insert(id);
-                    places.extend(txn.changes().first().map(|change| (change.path(), open.attempt)));
+                    places.extend(txn.changes().first().map(|change| (change.path(), (open.attempt, id))));
                 }
             }
             (_, EventKind::Commit(txn)) if !places.is_empty() => {
                 for change in txn.changes() {
-                    if let Change::Delete { path } = change
-                        && let Some(attempt) = places.swap_remove(path).map(|index| &mut attempts[index])
-                        && attempt.grant.is_none()
-                        && owners.get(&txn.session) != Some(&attempt.client)
-                    {
+                    let Change::Delete { path } = change else { continue };
+                    let Some((index, created)) = places.swap_remove(path) else { continue };
+                    let attempt = &mut attempts[index];
+                    if attempt.grant.is_some() {
+                        continue;
+                    }
+                    if owners.get(&txn.session) != Some(&attempt.client) {
                         (attempt.arrived, attempt.evicted) = (None, true);
+                    } else if attempt.arrived == Some(created) && may_send_late.contains(&attempt.client) {
+                        attempt.arrived = places.values().filter(|(other, _)| *other == index).map(|(_, id)| *id).min();
                     }
                 }
             }

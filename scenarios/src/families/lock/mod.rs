@@ -22,5 +22,5 @@ pub use store::FencedStore;
 pub use workload::{LOCK_PATH, LockWorkload};
 
 pub(super) fn catalogue() -> Catalogue {
-    scenarios::catalogue().with_pitfalls(pitfalls::all())
+    scenarios::catalogue::<crate::SimClient>().with_pitfalls(pitfalls::all())
 }

@@ -4,51 +4,59 @@ use super::{LOCK_PATH, LockRecipe, LockWorkload, ShippedLock};
 use crate::recipes::{
     FairLock, Guard, HandoffLock, HerdLock, Lock, ReadWriteLock, Reentrant, ReentrantGuard, Semaphore, SpinLock,
 };
-use crate::{Catalogue, Client, Fallible, Load, Property, Scenario};
+use crate::{Catalogue, Client, Connect, Fallible, Load, Property, Scenario};
 use std::time::Duration;
 
 pub(crate) const FAIR: [Property; 3] = [Property::Fifo, Property::Fairness, Property::Herd];
 const PERMITS: usize = 2;
 
-pub(super) fn catalogue() -> Catalogue {
-    let spin = async |zk, load: &Load| Ok(ShippedLock(SpinLock::new(&zk, LOCK_PATH)?.with_poll(load.poll)?));
-    let herd = async |zk, _: &Load| Ok(ShippedLock(HerdLock::new(&zk, LOCK_PATH)?));
+pub(crate) fn catalogue<C: Connect>() -> Catalogue {
+    let spin = async |zk, load: &Load| {
+        Ok(ShippedLock(SpinLock::new(&C::connect(zk).await?, LOCK_PATH)?.with_poll(load.poll)?))
+    };
+    let herd = async |zk, _: &Load| Ok(ShippedLock(HerdLock::new(&C::connect(zk).await?, LOCK_PATH)?));
     Catalogue::new()
         .with("lock/spin", "One ephemeral node, which waiters poll for", Scenario::new(LockWorkload::new(1, spin)))
         .with("lock/herd", "One ephemeral node, which all waiters watch", Scenario::new(LockWorkload::new(1, herd)))
-        .with("lock/fair", "A line of sequential nodes, each watching the one before it", fair())
-        .with("lock/handoff", "A fair lock that its holder hands on, so that waiters do not list the line", handoff())
-        .with("lock/reentrant", "A fair lock that its holder may take again", reentrant())
-        .with("lock/read-write", "Many readers or one writer, in order of arrival", read_write())
-        .with("lock/semaphore", "At most two leases, to the first two in line", semaphore())
+        .with("lock/fair", "A line of sequential nodes, each watching the one before it", fair::<C>())
+        .with(
+            "lock/handoff",
+            "A fair lock that its holder hands on, so that waiters do not list the line",
+            handoff::<C>(),
+        )
+        .with("lock/reentrant", "A fair lock that its holder may take again", reentrant::<C>())
+        .with("lock/read-write", "Many readers or one writer, in order of arrival", read_write::<C>())
+        .with("lock/semaphore", "At most two leases, to the first two in line", semaphore::<C>())
 }
 
-fn handoff() -> Scenario {
-    let open = async |zk, _: &Load| Ok(ShippedLock(HandoffLock::new(&zk, LOCK_PATH).await?));
+fn handoff<C: Connect>() -> Scenario {
+    let open = async |zk, _: &Load| Ok(ShippedLock(HandoffLock::new(&C::connect(zk).await?, LOCK_PATH).await?));
     Scenario::new(LockWorkload::new(1, open).with_operator().scaling_to(20_000)).demand(FAIR).judged_by(Handovers)
 }
 
-fn reentrant() -> Scenario {
-    let open = async |zk, _: &Load| Ok(Reentrant::new(FairLock::new(&zk, LOCK_PATH)?));
+fn reentrant<C: Connect>() -> Scenario {
+    let open = async |zk, _: &Load| Ok(Reentrant::new(FairLock::new(&C::connect(zk).await?, LOCK_PATH)?));
     Scenario::new(LockWorkload::new(1, open).with_operator()).demand(FAIR)
 }
 
-fn read_write() -> Scenario {
-    let open = async |zk, _: &Load| Ok(ReadWriteLock::new(&zk, LOCK_PATH)?);
+fn read_write<C: Connect>() -> Scenario {
+    let open = async |zk, _: &Load| Ok(ReadWriteLock::new(&C::connect(zk).await?, LOCK_PATH)?);
     Scenario::new(LockWorkload::new(1, open)).demand([Property::Fifo, Property::Fairness])
 }
 
-fn semaphore() -> Scenario {
-    let open = async |zk, _: &Load| Ok(ShippedLock(Semaphore::new(&zk, LOCK_PATH, PERMITS)?));
+fn semaphore<C: Connect>() -> Scenario {
+    let open = async |zk, _: &Load| Ok(ShippedLock(Semaphore::new(&C::connect(zk).await?, LOCK_PATH, PERMITS)?));
     // A waiter whose turn comes just as it sets its watch may be woken along with the next.
     Scenario::new(LockWorkload::new(PERMITS, open))
         .demand([Property::Fifo, Property::Herd])
         .with(|definition| definition.demands.max_wakeups = PERMITS + 1)
 }
 
-pub(crate) fn fair() -> Scenario {
-    Scenario::new(LockWorkload::new(1, async |zk, _: &Load| Ok(ShippedLock(FairLock::new(&zk, LOCK_PATH)?))))
-        .demand(FAIR)
+pub(crate) fn fair<C: Connect>() -> Scenario {
+    Scenario::new(LockWorkload::new(1, async |zk, _: &Load| {
+        Ok(ShippedLock(FairLock::new(&C::connect(zk).await?, LOCK_PATH)?))
+    }))
+    .demand(FAIR)
 }
 
 impl<C: Client> LockRecipe for ReadWriteLock<C> {

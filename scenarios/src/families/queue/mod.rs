@@ -6,7 +6,7 @@ mod check;
 mod note;
 mod pitfalls;
 pub(super) mod remote;
-mod scenarios;
+pub(super) mod scenarios;
 mod work;
 mod workload;
 
@@ -16,5 +16,5 @@ pub use work::WorkQueueRecipe;
 pub use workload::{QUEUE_PATH, QueueRecipe, QueueWorkload};
 
 pub(super) fn catalogue() -> Catalogue {
-    scenarios::catalogue().with_pitfalls(pitfalls::PITFALLS)
+    scenarios::catalogue::<crate::SimClient>().with_pitfalls(pitfalls::PITFALLS)
 }

@@ -4,38 +4,40 @@ use crate::families::shipped::outcome;
 use crate::history::Outcome;
 use crate::recipes::{Chroot, FifoQueue, PriorityQueue, SegmentedQueue, Task, WorkQueue};
 use crate::zk::Error;
-use crate::{Catalogue, Client, CreateMode, Fallible, Scenario, SimClient};
+use crate::{Catalogue, Client, Connect, CreateMode, Fallible, Scenario, SimClient};
 use std::time::Duration;
 
 /// So few that a short run fills several segments.
 const MOST_SEGMENT_ITEMS: u64 = 3;
 
-pub(super) fn catalogue() -> Catalogue {
-    let fifo = QueueWorkload::new(async |zk| Ok(FifoQueue::new(&zk, QUEUE_PATH)?));
-    let segmented = Scenario::new(QueueWorkload::new(segmented)).judged_by(SegmentsOf(MOST_SEGMENT_ITEMS));
-    let work = Scenario::work_queue(async |zk, path| Ok(WorkQueue::new(&zk, path)?));
+pub(crate) fn catalogue<C: Connect>() -> Catalogue {
+    let fifo = QueueWorkload::new(async |zk| Ok(FifoQueue::new(&C::connect(zk).await?, QUEUE_PATH)?));
+    let segmented = Scenario::new(QueueWorkload::new(segmented::<C>)).judged_by(SegmentsOf(MOST_SEGMENT_ITEMS));
+    let work = Scenario::work_queue(async |zk, path| Ok(WorkQueue::new(&C::connect(zk).await?, path)?));
     Catalogue::new()
         .with("queue/fifo", "Items leave in the order of their puts, each at most once", Scenario::new(fifo))
         .with(
             "queue/priority",
             "Items leave by priority, and in order within one",
-            Scenario::new(QueueWorkload::new(priority)),
+            Scenario::new(QueueWorkload::new(priority::<C>)),
         )
         .with("queue/segmented", "A FIFO queue in segments, so that no listing is large", segmented)
         .with("queue/work", "Tasks are claimed, then acknowledged or given back", work)
 }
 
-async fn priority(zk: SimClient) -> Fallible<PriorityQueue<Chroot<SimClient>>> {
+async fn priority<C: Connect>(zk: SimClient) -> Fallible<PriorityQueue<Chroot<C>>> {
+    let (number, zk) = (zk.process().0, C::connect(zk).await?);
     match zk.create(QUEUE_PATH, b"", CreateMode::Persistent).await {
         Ok(_) | Err(Error::NodeExists) => {}
         Err(error) => return Err(error.into()),
     }
     // Clients with different roots must still meet at one queue.
-    let (root, path) = if zk.process().0.is_multiple_of(2) { ("/", QUEUE_PATH) } else { (QUEUE_PATH, "/") };
+    let (root, path) = if number.is_multiple_of(2) { ("/", QUEUE_PATH) } else { (QUEUE_PATH, "/") };
     Ok(PriorityQueue::new(&Chroot::new(zk, root)?, path)?)
 }
 
-async fn segmented(zk: SimClient) -> Fallible<SegmentedQueue<SimClient>> {
+async fn segmented<C: Connect>(zk: SimClient) -> Fallible<SegmentedQueue<C>> {
+    let zk = C::connect(zk).await?;
     let items = 1 + zk.random() % MOST_SEGMENT_ITEMS;
     Ok(SegmentedQueue::new(&zk, QUEUE_PATH)?.with_segment_items(items as u32)?)
 }

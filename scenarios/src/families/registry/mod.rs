@@ -5,11 +5,11 @@ use crate::Catalogue;
 mod check;
 mod pitfalls;
 pub(super) mod remote;
-mod scenarios;
+pub(super) mod scenarios;
 mod workload;
 
 pub use workload::{REGISTRY_PATH, RegistryRecipe};
 
 pub(super) fn catalogue() -> Catalogue {
-    scenarios::catalogue().with_pitfalls(pitfalls::PITFALLS)
+    scenarios::catalogue::<crate::SimClient>().with_pitfalls(pitfalls::PITFALLS)
 }

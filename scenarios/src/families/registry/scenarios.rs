@@ -1,19 +1,19 @@
 use super::RegistryRecipe;
 use crate::families::shipped::{agreed, so_far};
 use crate::recipes::{Discovery, Group, GroupEvent, GroupView, Membership, Registration, Registry, ServiceInstance};
-use crate::{Catalogue, Fallible, Scenario, SimClient};
+use crate::{Catalogue, Client, Connect, Fallible, Scenario};
 use futures_lite::{StreamExt, stream::BoxedLocal};
 use std::collections::BTreeMap;
 
 const SERVICE: &str = "billing";
 
-pub(super) fn catalogue() -> Catalogue {
+pub(crate) fn catalogue<C: Connect>() -> Catalogue {
     Catalogue::new()
         .with(
             "group/members",
             "Who is in the cluster, with join and leave events",
             Scenario::registry(async |zk, path, name| {
-                let group = Group::new(&zk, path)?;
+                let group = Group::new(&C::connect(zk).await?, path)?;
                 let view = group.watch().await?;
                 Ok(Members {
                     events: view.events().boxed_local(),
@@ -29,14 +29,14 @@ pub(super) fn catalogue() -> Catalogue {
             "registry/services",
             "Instances register, update and unregister, and find each other",
             Scenario::registry(async |zk, path, id| {
-                let registry = Registry::new(&zk, path)?;
+                let registry = Registry::new(&C::connect(zk).await?, path)?;
                 Ok(Services { discovery: registry.discover(SERVICE).await?, registry, id, registration: None })
             }),
         )
 }
 
-struct Members {
-    group: Group<SimClient>,
+struct Members<C: Client> {
+    group: Group<C>,
     view: GroupView,
     events: BoxedLocal<GroupEvent>,
     /// The members as the events so far have them.
@@ -45,7 +45,7 @@ struct Members {
     membership: Option<Membership>,
 }
 
-impl RegistryRecipe for Members {
+impl<C: Client> RegistryRecipe for Members<C> {
     const OUTLASTS_ITS_SESSION: bool = true;
 
     async fn register(&mut self, record: &str) -> Fallible {
@@ -75,14 +75,14 @@ impl RegistryRecipe for Members {
     }
 }
 
-struct Services {
-    registry: Registry<SimClient>,
+struct Services<C: Client> {
+    registry: Registry<C>,
     discovery: Discovery,
     id: String,
     registration: Option<Registration>,
 }
 
-impl RegistryRecipe for Services {
+impl<C: Client> RegistryRecipe for Services<C> {
     const OUTLASTS_ITS_SESSION: bool = true;
 
     async fn register(&mut self, record: &str) -> Fallible {

@@ -8,7 +8,6 @@ mod process;
 mod protocol;
 mod remote;
 mod run;
-mod socket;
 
 pub use protocol::{Bytes, Offer};
 pub use remote::Remote;

@@ -2,9 +2,8 @@
 
 use super::{
     Remote, lock,
-    protocol::{Answer, CallId, Command, Input, Output, SocketId},
+    protocol::{Answer, Base64, CallId, Command, Input, Output, SocketId},
     run::SharedRun,
-    socket::Socket,
 };
 use crate::{Actor, Condition, Property};
 use futures_lite::{
@@ -19,9 +18,9 @@ use std::{
 };
 use zksim_models::{
     Map,
-    history::{Remark, Role, ServerId},
+    history::{Remark, ServerId},
 };
-use zksim_sim::wire::Xids;
+use zksim_sim::Socket;
 
 pub(super) enum Call {
     Pending(Option<Waker>),
@@ -41,7 +40,6 @@ pub(super) struct RemoteProcess {
     pub on_note: Option<OnNote>,
     inputs: Vec<Input>,
     sockets: Map<SocketId, Socket>,
-    xids: Xids,
     timer: Timer,
     heartbeat: Timer,
     task: Option<Waker>,
@@ -90,7 +88,6 @@ impl RemoteProcess {
             on_note,
             inputs: vec![start],
             sockets,
-            xids: Xids::new(),
             timer,
             heartbeat,
             task,
@@ -115,7 +112,14 @@ impl RemoteProcess {
             lock(&self.run.state).tasks.insert(self.actor.id(), (cx.waker().clone(), false));
         }
         loop {
-            self.sockets.retain(|id, socket| socket.poll(*id, &mut self.inputs, cx));
+            self.sockets.retain(|&id, socket| {
+                let (bytes, is_open) = socket.receive(cx);
+                if !bytes.is_empty() {
+                    self.inputs.push(Input::Bytes { socket: id, data: Base64(std::mem::take(bytes)) });
+                }
+                self.inputs.extend((!is_open).then_some(Input::Closed { socket: id }));
+                is_open
+            });
             let mut is_due = |timer: &mut Timer| timer.take_if(|(_, wait)| wait.poll(cx).is_ready()).is_some();
             let is_woken = std::mem::take(&mut lock(&self.run.state).tasks[&self.actor.id()].1);
             if !(is_due(&mut self.timer) | is_due(&mut self.heartbeat) | is_woken) && self.inputs.is_empty() {
@@ -151,21 +155,15 @@ impl RemoteProcess {
             Output::Connect { server, .. } if !actor.process().servers().contains(&ServerId(server)) => {
                 actor.fail(Property::Simulator, format!("the adapter asks for server {server}, which does not exist"))
             }
-            Output::Connect { socket, server }
-                if self.run.habits.awaits_connect
-                    && actor.cluster().status()[usize::from(server)].role == Role::Down =>
-            {
-                self.push(Input::Closed { socket })
+            Output::Connect { socket, server } if self.run.habits.awaits_connect => {
+                let connected = Socket::connect(actor.process(), ServerId(server));
+                self.push(if connected.is_some() { Input::Connected { socket } } else { Input::Closed { socket } });
+                self.sockets.extend(connected.map(|connected| (socket, connected)));
             }
             Output::Connect { socket, server } => {
                 self.sockets.insert(socket, Socket::new(actor.process().connect(ServerId(server))));
-                if self.run.habits.awaits_connect {
-                    self.push(Input::Connected { socket });
-                }
             }
-            Output::Bytes { socket, data } => {
-                self.sockets.get_mut(&socket).into_iter().for_each(|it| it.send(&data.0, &self.xids))
-            }
+            Output::Bytes { socket, data } => self.sockets.get_mut(&socket).into_iter().for_each(|it| it.send(&data.0)),
             Output::Close { socket } => _ = self.sockets.shift_remove(&socket),
             Output::Returned { call, value } => self.finish(call, Ok(value)),
             Output::Raised { call, error } => self.finish(call, Err(error)),

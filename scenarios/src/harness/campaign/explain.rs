@@ -160,7 +160,7 @@ impl Reproducer {
         remarks.push(match saved.case.run.engine {
             _ if self.scenario.adapter.is_some() => "Look for state that outlives a run, such as a global, and for sets of objects that hash by their address.",
             Engine::Builtin => "Take time and randomness from the Client and iterate no HashMap, or use the madsim engine, which tames both.",
-            Engine::Madsim => "Look for state that outlives a run, real threads or I/O, and a tokio::select! without `biased;`.",
+            Engine::Madsim => "Look for state that outlives a run, real threads or I/O, and build with `--cfg tokio_unstable` too, which seeds tokio::select! and watch channels.",
         }.into());
     }
 }

@@ -84,7 +84,6 @@ pub struct Opened<F, R> {
 impl<R, F: AsyncFn(SimClient) -> Fallible<R>> Opened<F, R> {
     /// Nothing is opened until it is needed.
     pub fn new(actor: &Actor, outlasts_its_session: bool, open: F) -> Self {
-        let outlasts_its_session = outlasts_its_session || actor.has_own_client();
         Self { actor: actor.clone(), open, outlasts_its_session, recipe: None, count: 0 }
     }
 
@@ -92,9 +91,11 @@ impl<R, F: AsyncFn(SimClient) -> Fallible<R>> Opened<F, R> {
     pub async fn get(&mut self) -> Fallible<&mut R> {
         // It may also depend on a session that it has opened itself.
         let has_ended = |zk: &SimClient| zk.session().state.is_terminal();
-        self.recipe.take_if(|(_, zk)| {
-            !self.outlasts_its_session && (has_ended(zk) || has_ended(&self.actor.newest_session()))
-        });
+        let is_over = |zk: &SimClient| match self.actor.has_own_client() {
+            true => self.actor.process().has_client_given_up(),
+            false => has_ended(zk) || has_ended(&self.actor.newest_session()),
+        };
+        self.recipe.take_if(|(_, zk)| !self.outlasts_its_session && is_over(zk));
         while self.recipe.is_none() {
             let zk = self.session().await?;
             let opened = CallWindow::open(&self.actor).excuse("opening the recipe", (self.open)(zk.clone()).await)?;
