@@ -4,8 +4,8 @@ pub(super) const RENAME_TOKIO: &str = "Give each crate that uses tokio this line
 tokio = { package = \"madsim-tokio\", version = \"0.2\" }";
 
 const PATCH_THE_CLIENT: &str =
-    "If it uses zookeeper-client, call `with_sockets` on the scenario, and add these lines to \
-Cargo.toml, with the path of your checkout:
+    "If it uses zookeeper-client, call `with_sockets` on the scenario, and run `cargo update` \
+with these lines in Cargo.toml, and the path of your checkout in them:
 [patch.crates-io]
 ahash = { path = \"zksim/adapters/rust/ahash\" }
 async-io = { path = \"zksim/adapters/rust/async-io\" }

@@ -65,8 +65,8 @@ impl Observed {
 
     /// How often it has lost a connection, or `None` while it lacks one.
     pub fn disconnects(&self) -> Option<u64> {
-        let is_sound =
-            self.newest().is_some_and(TappedSession::is_connected) && self.sessions().all(TappedSession::is_connected);
+        let is_sound = self.newest().is_some_and(|it| it.is_connected() && !it.is_closing)
+            && self.sessions().all(TappedSession::is_connected);
         is_sound.then_some(self.disconnects)
     }
 
