@@ -83,6 +83,8 @@ pub mod zk {
 
 /// The recipes that pass. Code that also runs in production takes them from `zksim-recipes`.
 pub mod recipes {
+    #[cfg(feature = "zookeeper")]
+    pub use zksim_recipes::real::RealClient;
     pub use zksim_recipes::{
         Barrier, CacheEvent, CachedNode, Chroot, Config, Counter, Discovery, DoubleBarrier, Election, Error, FairLock,
         FifoQueue, Group, GroupEvent, GroupView, Guard, Habits, Habitual, HandoffLock, HerdLock, IdGenerator,

@@ -27,7 +27,7 @@ impl Connect for SimClient {
 }
 
 #[cfg(feature = "zookeeper")]
-impl Connect for zksim_recipes::real::RealClient {
+impl Connect for recipes::RealClient {
     async fn connect(zk: SimClient) -> Fallible<Self> {
         let process = crate::sim::Process::of(&zk);
         // While the last one is connected, a failure to connect would have no excuse.
