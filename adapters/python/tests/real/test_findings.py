@@ -3,6 +3,7 @@
 import contextlib
 import struct
 import threading
+import time
 import zlib
 
 import kazoo.version
@@ -169,6 +170,23 @@ def test_tree_cache_refresh_races_with_a_delete(relay, relayed, direct, path):
         direct.delete(name)
     cache.close()
     assert any("changed size during iteration" in str(error) for error in errors)
+
+
+def test_tree_cache_revives_a_deleted_root(direct, path):
+    cache, is_slow, may_go_on = TreeCache(direct, path), threading.Event(), threading.Event()
+    cache.listen(lambda _: (is_slow.set(), may_go_on.wait()))
+    cache.start()
+    is_slow.wait()
+    direct.delete(path)
+    time.sleep(1)
+    direct.create(path, b"gone")
+    time.sleep(1)
+    direct.delete(path)
+    time.sleep(1)
+    may_go_on.set()
+    time.sleep(1)
+    assert cache.get_data(path).data == b"gone"
+    cache.close()
 
 
 def snapshot_with(path, cversion):
