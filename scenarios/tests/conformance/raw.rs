@@ -18,11 +18,15 @@ pub fn four_letter_word(address: SocketAddr, word: &str) -> io::Result<String> {
     io::read_to_string(socket)
 }
 
-/// Pings a server until it goes away. Without other traffic, a real ensemble now and then leaves a write unanswered.
+/// Pings a server until it goes away. Until other traffic comes, a real ensemble now and then leaves a request
+/// unanswered. That may be one of these pings, so none waits for the answer to the last.
 pub fn keep_busy(address: SocketAddr) {
-    let (mut connection, _) = Connection::session(address, LONG_TIMEOUT);
+    let (Connection { mut socket, .. }, _) = Connection::session(address, LONG_TIMEOUT);
+    let (mut requests, mut ping) = (socket.get_ref().try_clone().unwrap(), Vec::new());
+    wire::encode_request(&mut ping, Xid::PING, &Request::Ping);
+    std::thread::spawn(move || io::copy(&mut socket, &mut io::sink()));
     std::thread::spawn(move || {
-        while connection.call(Request::Ping).is_ok() {
+        while requests.write_all(&ping).is_ok() {
             std::thread::sleep(Duration::from_millis(20));
         }
     });
