@@ -201,11 +201,17 @@ test("a violation on a lane below the screen is scrolled into view", async () =>
 });
 
 test("the comparison charts every lock, with no label cut off or on top of another", async () => {
-  for (const clients of ["2,10,50", "1", "3,300"]) {
-    await withPage(0, ["compare", "--clients", clients], async (page) => {
-      assert.equal(await page.locator("svg").count(), 8);
-      assert.equal(await page.locator("tbody tr").count(), 4 * clients.split(",").length);
-      assert.match(await page.textContent("figure:has(b:text-is('fair'))"), / 0 of \d+ out of order/);
+  for (const [options, charts, rows] of [
+    ["--clients 2,40,45,48,50", 14, 20],
+    ["--clients 1", 6, 4],
+    ["--clients 3,300 --rate 3 --latency 10ms --hold 5ms", 14, 8],
+    ["--clients 9 --think 0s,1ms,2s --zones 3/1@0ms,2/1@0ms+1/1@10ms --locks fair,lock/read-write --failover", 22, 24],
+  ]) {
+    await withPage(0, ["compare", "--seeds", "1", ...options.split(" ")], async (page) => {
+      assert.equal(await page.getByRole("img", { name: /\w+.* (Wait against|Through|Who is|By )/ }).count(), charts);
+      assert.equal(await page.locator("svg").count(), charts);
+      assert.equal(await page.locator("tbody tr").count(), rows);
+      assert.match(await page.locator("figure:has(b:text-is('fair'))").last().textContent(), / 0 of \d+ out of order/);
       const faults = await page.$$eval("svg", (charts) =>
         charts.flatMap((chart) => {
           const frame = chart.getBoundingClientRect();

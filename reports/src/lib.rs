@@ -11,11 +11,12 @@ mod text;
 mod timeline;
 mod verdict;
 
+pub use comparison::conclusion::comparison_conclusion;
 #[cfg(feature = "html")]
 pub use comparison::page::comparison_html;
 #[cfg(feature = "tables")]
 pub use comparison::table::{comparison_csv, comparison_table};
-pub use comparison::{Measurement, Source, Turn};
+pub use comparison::{Failover, LoadPoint, Measurement, Sample, Source, Swept, Turn, focus};
 pub use json::JsonSummary;
 #[cfg(feature = "junit")]
 pub use junit::junit;

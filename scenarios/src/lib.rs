@@ -63,7 +63,7 @@ pub use harness::{
     run::Run,
     saved::SavedFailure,
     scenario::Scenario,
-    workload::{Fallible, Workload},
+    workload::{Fallible, Rate, Workload},
 };
 pub use zksim_models::{Client, CreateMode, check::Property, history::FaultKind};
 pub use zksim_reports::{Failure, Summary, Verdict};
@@ -124,8 +124,8 @@ pub mod sim {
     #[cfg(madsim)]
     pub use zksim_sim::Ensemble;
     pub use zksim_sim::{
-        ActiveFault, ClientAtWork, ConfigError, Direction, Limits, Link, MAX_CLIENTS, Placement, Preset, Process,
-        Recording, Socket, Timers, WriteKind, protocol, wire,
+        ActiveFault, ClientAtWork, ConfigError, Costs, Direction, Limits, Link, MAX_CLIENTS, Placement, Preset,
+        Process, Recording, Socket, Timers, WriteKind, Zone, protocol, wire,
     };
 }
 

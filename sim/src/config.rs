@@ -1,5 +1,6 @@
 //! The shape and timing of a simulated ensemble.
 
+use crate::{Costs, Zone, longest_zone_delay, net::zones};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 use zksim_models::{MAX_FRAME_BYTES, validate_path};
@@ -50,6 +51,12 @@ pub struct ClusterConfig {
     pub placement: Placement,
     /// Nodes that exist from the start.
     pub presets: Vec<Preset>,
+    /// Where the servers and clients are. With none, all are in one place.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub zones: Vec<Zone>,
+    /// The processor time that servers spend.
+    #[serde(skip_serializing_if = "Costs::is_free")]
+    pub costs: Costs,
 }
 
 fn is_default_frame_limit(bytes: &usize) -> bool {
@@ -138,6 +145,8 @@ impl Default for ClusterConfig {
             reap_interval: Duration::from_secs(60),
             placement: Placement::Anywhere,
             presets: Vec::new(),
+            zones: Vec::new(),
+            costs: Costs::default(),
         }
     }
 }
@@ -147,6 +156,8 @@ impl ClusterConfig {
     pub fn validate(&self) -> Result<(), ConfigError> {
         let require = ConfigError::unless;
         let (milli, hour) = (Duration::from_millis(1), Duration::from_secs(3600));
+        zones::validate(&self.zones, self.servers)?;
+        self.costs.validate()?;
         require(matches!(self.servers, 1 | 3 | 5 | 7), "servers", "must be 1, 3, 5 or 7")?;
         require((10 * milli..=hour / 60).contains(&self.tick), "tick", "must be from 10ms to 1m")?;
         require((1..=100).contains(&self.init_limit), "init_limit", "must be from 1 to 100")?;
@@ -154,12 +165,19 @@ impl ClusterConfig {
         require((milli..=hour).contains(&self.session_timeout), "session_timeout", "must be from 1ms to 1h")?;
         require(self.min_latency <= self.max_latency, "min_latency", "must not exceed `max_latency`")?;
         require(self.max_latency <= self.tick / 4, "max_latency", "must be at most a quarter of `tick`")?;
+        let is_near = longest_zone_delay(&self.zones) <= self.tick / 4 - self.max_latency;
+        require(is_near, "zones", "must be at most a quarter of `tick` apart, with the latency")?;
         require((1..=100).contains(&self.skew), "skew", "must be from 1 to 100")?;
         require(self.hiccup_percent <= 100, "hiccup_percent", "must be at most 100")?;
         require(self.fsync <= self.tick / 4, "fsync", "must be at most a quarter of `tick`")?;
         require((milli..=24 * hour).contains(&self.reap_interval), "reap_interval", "must be from 1ms to 24h")?;
         require((1024..=64 << 20).contains(&self.max_frame_bytes), "max_frame_bytes", "must be from 1024 to 67108864")?;
         self.presets.iter().try_for_each(Preset::validate)
+    }
+
+    /// The least and the most that a message takes on links of this one-way delay: within 5% of it.
+    pub fn latency_range(latency: Duration) -> (Duration, Duration) {
+        (latency - latency / 20, latency.saturating_add(latency / 20))
     }
 
     /// The timeout that a server grants to a client that asks for `asked`.
@@ -169,7 +187,8 @@ impl ClusterConfig {
 
     /// The longest that a message can take with no fault in place.
     pub(crate) fn longest_delay(&self) -> Duration {
-        self.max_latency * self.skew * if self.hiccup_percent > 0 { HICCUP_FACTOR } else { 1 }
+        let hiccup = if self.hiccup_percent > 0 { HICCUP_FACTOR } else { 1 };
+        self.max_latency * self.skew * hiccup + longest_zone_delay(&self.zones)
     }
 
     /// The longest that a write can take with no fault in place: six messages, and a log write or two.
@@ -178,8 +197,9 @@ impl ClusterConfig {
     }
 
     /// What a write takes on slow links, with the usual share of hiccups.
-    pub(crate) fn slow_round_trip(&self) -> Duration {
-        6 * self.max_latency * self.skew * (100 + self.hiccup_percent * HICCUP_FACTOR / 2) / 100 + 2 * self.fsync
+    pub fn slow_round_trip(&self) -> Duration {
+        let links = 6 * self.max_latency * self.skew * (100 + self.hiccup_percent * HICCUP_FACTOR / 2) / 100;
+        links + 6 * longest_zone_delay(&self.zones) + 2 * (self.fsync + self.costs.request + self.costs.write)
     }
 
     pub(crate) fn quorum(&self) -> usize {

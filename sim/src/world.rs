@@ -6,6 +6,7 @@ use crate::{
     fault::{Active, AwaitedReply},
     net::{Due, LinkId, Network, Payload, Port},
     process::Processes,
+    processor::Processors,
     recorder::Recorder,
     server::{Ballot, Server},
     tap::{Reader, Tap},
@@ -15,8 +16,8 @@ use rand::Rng;
 use zksim_models::{
     Data, Map, NodePath, Xid,
     history::{
-        AnyNote, ClientId, EventId, EventKind, FaultId, History, Mirror, MirrorNode, NodeId, Pending, Role, ServerId,
-        Time,
+        AnyNote, ClientId, EventId, EventKind, FaultId, History, MessageKind, Mirror, MirrorNode, NodeId, Pending,
+        Role, ServerId, Time,
     },
 };
 
@@ -29,6 +30,8 @@ pub(crate) struct Env {
     pub net: Network,
     pub recorder: Recorder,
     pub processes: Processes,
+    /// `None` if servers take no time for their work.
+    pub processors: Option<Box<Processors>>,
     pub tap: Tap,
     pub awaited_replies: Vec<AwaitedReply>,
     /// When a client's task was last woken, and whether its engine has yet to hear of that.
@@ -112,6 +115,7 @@ impl World {
             (0..).zip(trees).map(|(id, tree)| Server::new(ServerId(id), tree, rng.next_u64())).collect();
         let mut env = Env {
             net: Network::new(&config, rng),
+            processors: (!config.costs.is_free()).then(Box::default),
             config,
             recorder: Recorder::new(recording),
             processes: Processes::new(seed),
@@ -193,6 +197,7 @@ impl World {
             Due::Server(server) => self.servers[server.index()].handle_timeout(env),
             Due::Client(client) => self.handle_process_timeout(client),
             Due::Driver => env.recorder.has_news = true,
+            Due::Processor(server) => self.finish_work(server),
         }
         if !self.env.net.fired.is_empty() {
             self.count_fired();
@@ -206,6 +211,7 @@ impl World {
         let packet = env.net.take(port);
         env.recorder.message(env.net.now, from, to, &packet);
         match (to, packet.payload) {
+            (NodeId::Server(server), payload) if env.processors.is_some() => self.enqueue(server, port, payload),
             (NodeId::Server(server), payload) => self.servers[server.index()].handle_message(port, payload, env),
             (NodeId::Client(_), payload) => match env.receive(port.link, payload) {
                 Some((Reader::SimClient(connection), message)) => self.clients.handle_message(connection, message, env),
@@ -281,6 +287,7 @@ impl World {
             && self.servers.iter().all(|server| server.settled_length() == length)
             && self.env.tap.connections() == self.servers[0].status().sessions && self.env.processes.ids().all(|client| matches!(self.pending(client), None | Some(Pending::Timer)))
             && self.env.net.is_quiet()
+            && self.env.processors.iter().flat_map(|it| it.queued()).all(|payload| payload.kind() == MessageKind::Ping)
             // A timeout that a fault has brought near can still strike until the pings have gone round.
             && (!self.active.is_empty() || self.env.net.disturbed_until.is_none_or(|end| end + aftermath <= self.now()))
     }

@@ -28,14 +28,36 @@ const NODE_NAME: &str = "lock";
 pub struct SpinLock<C> {
     client: C,
     node: NodePath,
-    poll: Duration,
+    pauses: Pauses,
+}
+
+/// How long a contender that polls waits before each further try.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pauses {
+    /// Zero if each is the longest.
+    next: Duration,
+    longest: Duration,
+    jitter_percent: u32,
+}
+
+impl Pauses {
+    fn take(&mut self, client: &impl Client) -> Duration {
+        let pause = if self.next.is_zero() { self.longest } else { self.next.min(self.longest) };
+        self.next = pause.saturating_mul(2);
+        if self.jitter_percent == 0 {
+            return pause;
+        }
+        let jitter = pause / 100 * self.jitter_percent;
+        (pause - jitter).saturating_add((jitter / 512).saturating_mul((client.random() % 1024) as u32))
+    }
 }
 
 impl<C: Client> SpinLock<C> {
     /// The lock at `path`, polled every 100 ms.
     pub fn new(client: &C, path: &str) -> Result<Self> {
         let node = lock_path(client, path)?.child(NODE_NAME);
-        Ok(Self { client: client.clone(), node, poll: Duration::from_millis(100) })
+        let pauses = Pauses { next: Duration::ZERO, longest: Duration::from_millis(100), jitter_percent: 0 };
+        Ok(Self { client: client.clone(), node, pauses })
     }
 
     /// Sets the pause between polls, which must not be zero.
@@ -43,7 +65,20 @@ impl<C: Client> SpinLock<C> {
         if poll.is_zero() {
             return Err(Error::InvalidArgument("the pause between polls must not be zero"));
         }
-        Ok(Self { poll, ..self })
+        Ok(Self { pauses: Pauses { longest: poll, ..self.pauses }, ..self })
+    }
+
+    /// Makes the first pause of each acquire `first`, and doubles it up to the pause between polls. Zero turns that off.
+    pub fn with_backoff(self, first: Duration) -> Self {
+        Self { pauses: Pauses { next: first, ..self.pauses }, ..self }
+    }
+
+    /// Makes each pause up to `percent` shorter or longer, so that contenders do not poll in step.
+    pub fn with_jitter(self, percent: u32) -> Result<Self> {
+        if percent > 100 {
+            return Err(Error::InvalidArgument("the jitter must be at most 100 percent"));
+        }
+        Ok(Self { pauses: Pauses { jitter_percent: percent, ..self.pauses }, ..self })
     }
 }
 
@@ -55,7 +90,7 @@ impl<C: Client> Lock for SpinLock<C> {
     }
 
     fn contend(&self, wait: Wait) -> impl Future<Output = Result<Option<Guard<C>>>> + Send {
-        race(&self.client, &self.node, b"", wait, Some(self.poll))
+        race(&self.client, &self.node, b"", wait, Some(self.pauses))
     }
 }
 
@@ -96,25 +131,25 @@ impl<C: Client> Lock for HerdLock<C> {
     }
 }
 
-/// Races to create `path`, with a tag and then `payload` as its data. A loser sleeps for `poll`, or else watches.
+/// Races to create `path`, with a tag and then `payload` as its data. A loser pauses, or else watches.
 pub(crate) async fn race<C: Client>(
     client: &C,
     path: &NodePath,
     payload: &[u8],
     wait: Wait,
-    poll: Option<Duration>,
+    mut pauses: Option<Pauses>,
 ) -> Result<Option<Guard<C>>> {
     let data = [Tag::new(client).as_bytes(), payload].concat();
     let mut node = Ephemeral::witnessed(client, path.clone(), &data);
     loop {
         let session = client.connected().await?;
-        match (node.create().await?, poll) {
+        match (node.create().await?, &mut pauses) {
             (Some((path, czxid)), _) if client.session() == session => {
                 return Ok(Some(Guard::new(node, path, czxid, session)));
             }
             (Some(_), _) => node.doubt(),
             (None, _) if wait == Wait::No => return Ok(None),
-            (None, Some(poll)) => client.sleep(poll).await,
+            (None, Some(pauses)) => client.sleep(pauses.take(client)).await,
             (None, None) => until_changed(client, path).await?,
         }
     }

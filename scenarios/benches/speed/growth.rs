@@ -117,8 +117,12 @@ fn idle(minutes: u32) {
 }
 
 fn handoff(clients: u32) {
-    let comparison =
-        Comparison { locks: vec![LockKind::Handoff], clients: vec![clients as usize], ..Comparison::default() };
+    let comparison = Comparison {
+        locks: vec![LockKind::Handoff],
+        clients: vec![clients as usize],
+        seeds: 1,
+        ..Comparison::default()
+    };
     comparison.run().expect("the handoff lock passes");
 }
 

@@ -36,7 +36,7 @@ Examples:
   zksim run lock/fair              1,000 seeds of the fair lock under random faults
   zksim show lock/fair > my.toml   A scenario file to edit and run
   zksim replay FAILURE.json        Run a saved failure again
-  zksim compare                    What each lock costs as contenders grow
+  zksim compare                    Which lock suits a load
 
 Exit status: 0 pass, 1 a property failed, 2 bad input or output that cannot be written, 3 inconclusive.";
 
@@ -50,7 +50,7 @@ enum Command {
     Explore(explore::Args),
     Replay(replay::Args),
     Draw(draw::Args),
-    Compare(compare::Args),
+    Compare(Box<compare::Args>),
     Serve(serve::Args),
     Merge(merge::Args),
     Completions(completions::Args),
@@ -88,7 +88,7 @@ pub fn run(catalogue: Catalogue) -> ExitCode {
         Command::Replay(args) => args.execute(catalogue),
         Command::Serve(args) => args.execute(),
         Command::Draw(args) => args.execute(catalogue),
-        Command::Compare(args) => args.execute(),
+        Command::Compare(args) => args.execute(catalogue),
         Command::Merge(args) => args.execute(),
         Command::Completions(args) => args.execute(command(&catalogue)),
     };

@@ -1,5 +1,6 @@
 //! One run, fully decided.
 
+use crate::Rate;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 use zksim_models::history::History;
@@ -23,6 +24,22 @@ pub struct Load {
     /// Whether clients use the recipe's whole interface, and wait for random times up to `hold` and `think`.
     /// If not, they make plain blocking calls and wait for exactly those times.
     pub varied: bool,
+    /// If set, operations are due at random instants at this rate over all clients, whether or not earlier ones are done.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rate: Option<Rate>,
+    /// The standard deviation of holds, in percent of `hold`. They are log-normal.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hold_spread: u32,
+    /// The first pause of a recipe that polls, which doubles up to `poll`. If zero, each is `poll`.
+    #[serde(default, with = "humantime_serde", skip_serializing_if = "is_default")]
+    pub backoff: Duration,
+    /// By how many percent each such pause may be shorter or longer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub jitter: u32,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Default for Load {
@@ -33,6 +50,10 @@ impl Default for Load {
             think: Duration::ZERO,
             poll: Duration::from_millis(100),
             varied: false,
+            rate: None,
+            hold_spread: 0,
+            backoff: Duration::ZERO,
+            jitter: 0,
         }
     }
 }
@@ -64,6 +85,12 @@ impl Case {
         require((1..=10_000_000).contains(&self.load.rounds), "rounds", "must be from 1 to 10000000")?;
         require(self.load.hold <= day, "hold", "must be at most 24h")?;
         require(self.load.think <= day, "think", "must be at most 24h")?;
+        require(self.load.hold_spread <= 1000, "hold_spread", "must be at most 1000 percent")?;
+        require(self.load.jitter <= 100, "jitter", "must be at most 100 percent")?;
+        let backoff = self.load.backoff;
+        require(backoff.is_zero() || backoff >= Duration::from_micros(100), "backoff", "must be 0s or at least 100us")?;
+        let arrivals = self.load.rate.map_or(0, |_| u64::from(self.load.rounds) * self.run.clients as u64);
+        require(arrivals <= 10_000_000, "rate", "allows at most 10000000 `rounds` over all `clients`")?;
         require(
             (Duration::from_millis(1)..=Duration::from_secs(60)).contains(&self.load.poll),
             "poll",

@@ -1,6 +1,6 @@
 //! A scenario's settings, as plain data.
 
-use crate::harness::search::Technique;
+use crate::{Rate, harness::search::Technique};
 use serde::{Deserialize, Serialize};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -9,7 +9,7 @@ use std::{
 use strum::VariantArray;
 use zksim_models::check::Property;
 use zksim_models::history::FaultKind;
-use zksim_sim::{ClusterConfig, FaultPlan, Limits, Placement, Preset};
+use zksim_sim::{ClusterConfig, Costs, FaultPlan, Limits, Placement, Preset, Zone, servers_in};
 
 /// All that makes a scenario, besides its workload's code.
 ///
@@ -131,6 +131,41 @@ pub struct ClusterChoices {
     pub reap_interval: Option<Duration>,
     pub placement: Option<Placement>,
     pub presets: Option<Vec<Preset>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub zones: Vec<Zone>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub costs: Option<Costs>,
+}
+
+impl ClusterChoices {
+    /// `base`, with the settings that are fixed here.
+    pub(crate) fn applied_to(&self, base: ClusterConfig) -> ClusterConfig {
+        let max_latency = self.max_latency.unwrap_or(base.max_latency.max(self.min_latency.unwrap_or_default()));
+        ClusterConfig {
+            servers: self.fixed_servers().unwrap_or(base.servers),
+            tick: self.tick.unwrap_or(base.tick),
+            init_limit: self.init_limit.unwrap_or(base.init_limit),
+            sync_limit: self.sync_limit.unwrap_or(base.sync_limit),
+            session_timeout: self.session_timeout.unwrap_or(base.session_timeout),
+            min_latency: self.min_latency.unwrap_or(base.min_latency.min(max_latency)),
+            max_latency,
+            skew: self.skew.unwrap_or(base.skew),
+            hiccup_percent: self.hiccup_percent.unwrap_or(base.hiccup_percent),
+            fsync: self.fsync.unwrap_or(base.fsync),
+            diff_window: self.diff_window.unwrap_or(base.diff_window),
+            max_frame_bytes: self.max_frame_bytes.unwrap_or(base.max_frame_bytes),
+            reap_interval: self.reap_interval.unwrap_or(base.reap_interval),
+            placement: self.placement.unwrap_or(base.placement),
+            presets: self.presets.clone().unwrap_or(base.presets),
+            zones: if self.zones.is_empty() { base.zones } else { self.zones.clone() },
+            costs: self.costs.unwrap_or(base.costs),
+        }
+    }
+
+    /// The number of servers, if that is fixed or follows from the zones.
+    pub(crate) fn fixed_servers(&self) -> Option<usize> {
+        self.servers.or(servers_in(&self.zones))
+    }
 }
 
 impl From<ClusterConfig> for ClusterChoices {
@@ -151,6 +186,8 @@ impl From<ClusterConfig> for ClusterChoices {
             reap_interval: Some(config.reap_interval),
             placement: Some(config.placement),
             presets: Some(config.presets),
+            zones: config.zones,
+            costs: Some(config.costs).filter(|costs| !costs.is_free()),
         }
     }
 }
@@ -168,4 +205,12 @@ pub struct LoadChoices {
     #[serde(with = "humantime_serde")]
     pub poll: Option<Duration>,
     pub varied: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rate: Option<Rate>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hold_spread: Option<u32>,
+    #[serde(with = "humantime_serde", skip_serializing_if = "Option::is_none")]
+    pub backoff: Option<Duration>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jitter: Option<u32>,
 }

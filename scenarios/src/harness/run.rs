@@ -81,7 +81,8 @@ impl Scenario {
             }
             // A list of most kinds asks for whatever can strike. A short one asks for each.
             Faults::Random(kinds)
-                if self.definition.cluster.servers == Some(1) && 2 * kinds.len() <= FaultKind::VARIANTS.len() =>
+                if self.definition.cluster.fixed_servers() == Some(1)
+                    && 2 * kinds.len() <= FaultKind::VARIANTS.len() =>
             {
                 let kind = kinds.difference(&self.fault_kinds()).next().copied()?;
                 Some(format!("the random fault {kind} cannot strike an ensemble of one server"))

@@ -179,7 +179,7 @@ impl Scenario {
     /// The kinds of random fault that can strike this scenario's ensemble.
     pub fn fault_kinds(&self) -> BTreeSet<FaultKind> {
         let Faults::Random(kinds) = &self.definition.faults else { return BTreeSet::new() };
-        let servers = self.definition.cluster.servers.unwrap_or(3);
+        let servers = self.definition.cluster.fixed_servers().unwrap_or(3);
         kinds.iter().copied().filter(|kind| search::can_strike(*kind, servers)).collect()
     }
 

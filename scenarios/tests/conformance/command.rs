@@ -105,7 +105,9 @@ fn compare_under_a_chroot(hosts: &str, address: SocketAddr, options: &[&str]) ->
 }
 
 fn a_lone_client_costs_the_same(hosts: &str, address: SocketAddr) {
-    for [simulated, real] in compare_under_a_chroot(hosts, address, &["--clients", "1", "--hold", "1ms"]) {
+    for [simulated, real] in
+        compare_under_a_chroot(hosts, address, &["--clients", "1", "--rounds", "1", "--hold", "1ms"])
+    {
         for key in ["lock", "requests_per_acquire", "notifications_per_acquire", "reply_bytes_per_acquire"] {
             assert_eq!(simulated[key], real[key], "{key} of {real}");
         }
@@ -129,7 +131,7 @@ fn compare_counts_the_same_on_zookeeper() {
 #[ignore = "needs ZooKeeper"]
 fn the_fair_lock_costs_the_same_under_contention() {
     let zookeeper = ZooKeeper::start(1);
-    let options = ["--clients", "50", "--locks", "fair", "--hold", "100ms"];
+    let options = ["--clients", "50", "--rounds", "1", "--locks", "fair", "--hold", "100ms"];
     for [simulated, real] in compare_under_a_chroot(&zookeeper.hosts(), zookeeper.addresses[0], &options) {
         let ratio =
             simulated["requests_per_acquire"].as_f64().unwrap() / real["requests_per_acquire"].as_f64().unwrap();

@@ -91,7 +91,8 @@ fn a_timeline_grows_no_faster_than_its_events() {
 #[test]
 fn a_chart_does_not_grow_with_the_acquires() {
     let bytes = |rounds| {
-        let comparison = Comparison { locks: vec![LockKind::Fair], clients: vec![10], rounds, ..Comparison::default() };
+        let comparison =
+            Comparison { locks: vec![LockKind::Fair], clients: vec![10], rounds, seeds: 1, ..Comparison::default() };
         comparison_html("", &comparison.run().unwrap()).len()
     };
     assert!(bytes(400) < bytes(20) * 11 / 10);

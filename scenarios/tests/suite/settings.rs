@@ -8,6 +8,7 @@ use proptest::{
     test_runner::{Config, RngSeed, TestError, TestRunner},
 };
 use std::time::Duration;
+use zksim::sim::{Costs, Zone};
 use zksim::{
     Action, Campaign, ClientPick, ClusterChoices, Fault, LoadChoices, Scenario, ServerPick, Verdict, catalogue,
     sim::{Direction, Placement, Preset},
@@ -55,34 +56,63 @@ fn clusters() -> impl Strategy<Value = ClusterChoices> {
     let network = (delay(), delay(), delay(), sometimes(select(&[1, 3, 20, 100])), sometimes(select(&[0, 5, 30, 100])));
     let placement = sometimes(select(&[Placement::Anywhere, Placement::Followers]));
     let shape = (sometimes(select(&[1, 3, 5, 7])), sometimes(select(&[0, 1, 500])), placement, sometimes(presets()));
-    (timeouts, network, shape).prop_map(|(timeouts, network, shape)| {
-        let (tick, init_limit, sync_limit, session_timeout, reap_interval) = timeouts;
-        let (min_latency, max_latency, fsync, skew, hiccup_percent) = network;
-        let (servers, diff_window, placement, presets) = shape;
-        ClusterChoices {
-            servers,
-            tick,
-            init_limit,
-            sync_limit,
-            session_timeout,
-            min_latency,
-            max_latency,
-            skew,
-            hiccup_percent,
-            fsync,
-            diff_window,
-            max_frame_bytes: None,
-            reap_interval,
-            placement,
-            presets,
-        }
-    })
+    let cost = || between(Duration::ZERO, 100 * MILLISECOND);
+    let costs = (cost(), cost(), cost(), cost()).prop_map(|(request, write, notification, kibibyte)| Costs {
+        request,
+        write,
+        notification,
+        kibibyte,
+    });
+    let zones =
+        (select(&[0, 1, 2]), 0..3usize, between(Duration::ZERO, 15 * SECOND)).prop_map(|(servers, clients, delay)| {
+            vec![Zone { servers: 3 - servers, clients: 1, delay: Duration::ZERO }, Zone { servers, clients, delay }]
+        });
+    (timeouts, network, shape, sometimes(costs), sometimes(zones)).prop_map(
+        |(timeouts, network, shape, costs, zones)| {
+            let (tick, init_limit, sync_limit, session_timeout, reap_interval) = timeouts;
+            let (min_latency, max_latency, fsync, skew, hiccup_percent) = network;
+            let (servers, diff_window, placement, presets) = shape;
+            ClusterChoices {
+                servers,
+                tick,
+                init_limit,
+                sync_limit,
+                session_timeout,
+                min_latency,
+                max_latency,
+                skew,
+                hiccup_percent,
+                fsync,
+                diff_window,
+                max_frame_bytes: None,
+                reap_interval,
+                placement,
+                presets,
+                zones: zones.unwrap_or_default(),
+                costs,
+            }
+        },
+    )
 }
 
 fn loads() -> impl Strategy<Value = LoadChoices> {
     let wait = || sometimes(between(Duration::ZERO, 60 * MINUTE));
-    (sometimes(1..6u32), wait(), wait(), sometimes(between(MILLISECOND, MINUTE)), sometimes(any::<bool>()))
-        .prop_map(|(rounds, hold, think, poll, varied)| LoadChoices { rounds, hold, think, poll, varied })
+    let pause = || sometimes(between(MILLISECOND, MINUTE));
+    let rate = sometimes(select(&[0.001, 1.0, 50.0, 1e6]).prop_map(|rate| rate.try_into().unwrap()));
+    let (hold_spread, jitter, varied) = (sometimes(0..1000u32), sometimes(0..=100u32), sometimes(any::<bool>()));
+    (sometimes(1..6u32), wait(), wait(), pause(), varied, rate, hold_spread, pause(), jitter).prop_map(
+        |(rounds, hold, think, poll, varied, rate, hold_spread, backoff, jitter)| LoadChoices {
+            rounds,
+            hold,
+            think,
+            poll,
+            varied,
+            rate,
+            hold_spread,
+            backoff,
+            jitter,
+        },
+    )
 }
 
 fn faults() -> impl Strategy<Value = Fault> {

@@ -74,6 +74,11 @@ impl Cluster {
         self.with_world(|world| world.env.recorder.traffic)
     }
 
+    /// For how long `server` has worked, at the ensemble's [costs](crate::Costs).
+    pub fn busy_time(&self, server: ServerId) -> Duration {
+        self.with_world(|world| world.env.processors.as_ref().map_or(Duration::ZERO, |it| it.busy(server)))
+    }
+
     /// Lets virtual time pass.
     pub async fn advance(&self, duration: Duration) {
         self.actor.sleep(duration).await;

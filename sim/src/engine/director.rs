@@ -354,7 +354,9 @@ impl Director {
         history.ending = self.ending.replace(Ending::Broken).unwrap_or(Ending::Broken);
         history.idle_faults = self.nemesis.idle_faults(world);
         history.faults_by_hand = world.faults_injected - self.nemesis.injected;
-        history.round_trip = world.env.config.longest_round_trip() + 2 * self.reaction;
+        // A write passes five queues, and its reply waits about as long as one of them.
+        let queued = 6 * world.env.processors.as_ref().map_or(Duration::ZERO, |it| it.longest_wait);
+        history.round_trip = world.env.config.longest_round_trip() + queued + 2 * self.reaction;
         history
     }
 }

@@ -125,6 +125,17 @@ impl Cast {
         Self { setup: Some(part(setup)), ..self }
     }
 
+    /// This client runs `code` in place of its part, as a [service](Cast::with_services).
+    pub fn with_service(
+        mut self,
+        client: ClientId,
+        code: impl AsyncFn(Actor) -> Result<(), ActorError> + 'static,
+    ) -> Self {
+        let (own, others) = (part(code), self.actor);
+        self.services.push(client);
+        Self { actor: Rc::new(move |actor| if actor.id() == client { own(actor) } else { others(actor) }), ..self }
+    }
+
     /// These clients are services: they may run until the run ends, and nothing waits for them to return.
     pub fn with_services(self, services: impl IntoIterator<Item = ClientId>) -> Self {
         Self { services: services.into_iter().collect(), ..self }

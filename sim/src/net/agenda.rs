@@ -12,6 +12,8 @@ pub(crate) enum Due {
     Client(ClientId),
     /// Whatever drives the world asked to be called.
     Driver,
+    /// A server has done the work at the head of its queue.
+    Processor(ServerId),
 }
 
 /// How many deliveries the short list holds.

@@ -3,6 +3,7 @@
 mod agenda;
 mod payload;
 mod trouble;
+pub(crate) mod zones;
 
 pub(crate) use agenda::{Agenda, Alarm, Due};
 pub(crate) use payload::Payload;
@@ -67,6 +68,8 @@ struct End {
 struct Link {
     ends: [End; 2],
     slowness: u64,
+    /// What the zones of its ends add to each message.
+    zone_micros: u64,
 }
 
 #[derive(Debug)]
@@ -85,6 +88,8 @@ pub(crate) struct Network {
     spread_micros: u64,
     hiccups_in_65536: u64,
     skew: u32,
+    zones: Vec<zones::Zone>,
+    servers: usize,
 }
 
 impl Network {
@@ -102,6 +107,8 @@ impl Network {
             spread_micros: (config.max_latency - config.min_latency).as_micros() as u64 + 1,
             hiccups_in_65536: u64::from(config.hiccup_percent) * 65536 / 100,
             skew: config.skew,
+            zones: config.zones.clone(),
+            servers: config.servers,
         }
     }
 
@@ -110,7 +117,11 @@ impl Network {
         let is_slow = self.skew > 1 && self.rng.random_ratio(1, 3);
         let slowness = if is_slow { self.rng.random_range(1..=self.skew).into() } else { 1 };
         let ends = [caller, callee].map(|node| End { node, open: true, scheduled: false, inbox: VecDeque::new() });
-        Port { link: self.links.insert(Link { ends, slowness }), side: Side::Caller }
+        let zone_micros = match &*self.zones {
+            [] => 0,
+            zones => zones::delay_between(zones, self.servers, [caller, callee]).as_micros() as u64,
+        };
+        Port { link: self.links.insert(Link { ends, slowness, zone_micros }), side: Side::Caller }
     }
 
     #[inline(always)]
@@ -135,7 +146,7 @@ impl Network {
         if draw & 0xffff < self.hiccups_in_65536 {
             micros *= 1 + (draw >> 16) % u64::from(HICCUP_FACTOR);
         }
-        let mut arrives = Time(sent.0 + micros);
+        let mut arrives = Time(sent.0 + micros + link.zone_micros);
         let sender = link.ends[from.side as usize].node;
         let end = &mut link.ends[to.side as usize];
         if !end.open {
@@ -188,6 +199,12 @@ impl Network {
 
     pub fn caller(&self, link: LinkId) -> Option<NodeId> {
         self.links.get(link).map(|link| link.ends[Side::Caller as usize].node)
+    }
+
+    /// Whose end `port` is, while it is open.
+    pub fn node_at(&self, port: Port) -> Option<NodeId> {
+        let end = &self.links.get(port.link)?.ends[port.side as usize];
+        end.open.then_some(end.node)
     }
 
     /// The open ends of `node`.

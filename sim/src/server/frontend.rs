@@ -228,7 +228,9 @@ impl Frontend {
 
 #[inline]
 pub(super) fn send(link: LinkId, message: ToClient, env: &mut Env) {
-    env.net.send(Port::callee(link), Payload::ToClient(Box::new(message)));
+    let (port, message) = (Port::callee(link), Box::new(message));
+    let leaves = if env.processors.is_some() { env.spend_on_sending(port, &message) } else { env.now() };
+    env.net.send_at(leaves, port, Payload::ToClient(message));
 }
 
 /// As in ZooKeeper, every server can work out a session's password from its id.

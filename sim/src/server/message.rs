@@ -16,6 +16,13 @@ pub(crate) struct Forward {
     pub task: Task,
 }
 
+impl Forward {
+    /// Whether it becomes a transaction.
+    pub fn is_logged(&self) -> bool {
+        matches!(self.task, Task::Open(_) | Task::Write(..))
+    }
+}
+
 #[derive(Debug)]
 pub(crate) enum Task {
     Open(Duration),

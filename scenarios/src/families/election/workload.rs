@@ -141,7 +141,7 @@ where
             for _ in (0..load.rounds).filter(|_| !has_had_its_rounds.get()) {
                 spend(actor, &load, load.think).await;
                 let election = opened.get().await?;
-                contender.round(&**election).await?;
+                contender.round(&**election, load.hold).await?;
                 let window = CallWindow::open(actor);
                 if one_in(actor, &load, 4) {
                     window.excuse("asking who leads", election.0.leader().await.transpose())?;

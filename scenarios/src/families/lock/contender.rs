@@ -7,10 +7,12 @@ use crate::workload::{CallWindow, CounterLimit, Items, live_session, one_in, ran
 use crate::zk::Error;
 use crate::{Actor, Case, Cast, Client, CreateMode, Fallible, Load};
 use futures_lite::FutureExt;
-use std::rc::Rc;
+use std::{rc::Rc, time::Duration};
 
 /// The node that holders write to through [`LockRecipe::write`].
 const GUARDED_PATH: &str = "/guarded";
+/// A holder shows progress this often, or the polls during one long hold would look like a livelock.
+const STINT: Duration = Duration::from_secs(60);
 
 /// The cast in which each client plays `part` as a contender.
 pub(crate) fn contest<L: LockRecipe>(
@@ -63,11 +65,25 @@ impl Contender {
     }
 
     /// Asks for the lock in one of the ways that it offers, and works under it.
-    pub async fn round<L: LockRecipe>(&self, lock: &L) -> Fallible {
+    pub async fn round<L: LockRecipe>(&self, lock: &L, hold: Duration) -> Fallible {
         let resource =
             if L::HAS_SHARED_ACCESS && self.actor.random_below(2) == 0 { Resource::ReadLock } else { self.resource };
-        let work = async |guard: &L::Guard| self.work(lock, guard, resource).await;
+        let work = async |guard: &L::Guard| self.work(lock, guard, resource, hold).await;
         self.turn(lock, resource, self.acquire(lock, resource), work).await.map(drop)
+    }
+
+    /// Waits for the lock, and does nothing under it for exactly `hold`. Says whether it got it.
+    pub async fn plain_round<L: LockRecipe>(&self, lock: &L, hold: Duration) -> Fallible<bool> {
+        let work = async |guard: &L::Guard| {
+            self.write_to_store(lock, guard, self.resource);
+            let mut left = hold;
+            while !left.is_zero() {
+                self.actor.sleep(left.min(STINT)).await;
+                left = left.saturating_sub(STINT);
+            }
+            Ok(())
+        };
+        self.turn(lock, self.resource, async { lock.acquire().await.map(Some) }, work).await
     }
 
     /// Gets the lock by `acquire`, holds it until `work` is done or it is lost, and lets go. Says whether it got it.
@@ -137,13 +153,13 @@ impl Contender {
         }
     }
 
-    async fn work<L: LockRecipe>(&self, lock: &L, guard: &L::Guard, resource: Resource) -> Fallible {
+    async fn work<L: LockRecipe>(&self, lock: &L, guard: &L::Guard, resource: Resource, hold: Duration) -> Fallible {
         self.write_to_store(lock, guard, resource);
         if L::IS_REENTRANT && self.one_in(2) {
             let inner = self.acquire(lock, resource).await?.ok_or("the holder was refused its own lock")?;
             lock.release(inner).await?;
         }
-        spend(&self.actor, &self.load, self.load.hold).await;
+        spend(&self.actor, &self.load, hold).await;
         self.write(lock, guard, resource, 3).await;
         Ok(())
     }

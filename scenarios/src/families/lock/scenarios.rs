@@ -11,9 +11,7 @@ pub(crate) const FAIR: [Property; 3] = [Property::Fifo, Property::Fairness, Prop
 const PERMITS: usize = 2;
 
 pub(crate) fn catalogue<C: Connect>() -> Catalogue {
-    let spin = async |zk, load: &Load| {
-        Ok(ShippedLock(SpinLock::new(&C::connect(zk).await?, LOCK_PATH)?.with_poll(load.poll)?))
-    };
+    let spin = async |zk, load: &Load| Ok(ShippedLock(spin_lock(&C::connect(zk).await?, LOCK_PATH, load)?));
     let herd = async |zk, _: &Load| Ok(ShippedLock(HerdLock::new(&C::connect(zk).await?, LOCK_PATH)?));
     Catalogue::new()
         .with("lock/spin", "One ephemeral node, which waiters poll for", Scenario::new(LockWorkload::new(1, spin)))
@@ -27,6 +25,11 @@ pub(crate) fn catalogue<C: Connect>() -> Catalogue {
         .with("lock/reentrant", "A fair lock that its holder may take again", reentrant::<C>())
         .with("lock/read-write", "Many readers or one writer, in order of arrival", read_write::<C>())
         .with("lock/semaphore", "At most two leases, to the first two in line", semaphore::<C>())
+}
+
+/// The spin lock at `path`, with the pauses of `load`.
+pub(crate) fn spin_lock<C: Client>(zk: &C, path: &str, load: &Load) -> crate::recipes::Result<SpinLock<C>> {
+    SpinLock::new(zk, path)?.with_poll(load.poll)?.with_backoff(load.backoff).with_jitter(load.jitter)
 }
 
 fn handoff<C: Connect>() -> Scenario {

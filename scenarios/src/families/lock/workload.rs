@@ -1,13 +1,14 @@
 //! Clients that take a lock, work under it, and let it go.
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc, time::Duration};
 
 use super::contender::contest;
 use super::operator;
 use super::{LockRecipe, Resource, checkers};
 use crate::check::Checker;
-use crate::workload::{MOST_LISTING_CLIENTS, OddStart, Opened, spend};
-use crate::{Case, Cast, Demands, Fallible, Load, Property, Scenario, SimClient, Workload};
+use crate::history::Time;
+use crate::workload::{MOST_LISTING_CLIENTS, OddStart, Opened, Schedule, Stopwatch, reconnected, spend};
+use crate::{Actor, Case, Cast, Client, Demands, Fallible, Load, Property, Scenario, SimClient, Workload};
 
 /// The path that a lock under test is given. It does not exist at first.
 pub const LOCK_PATH: &str = "/lock";
@@ -45,6 +46,10 @@ impl<L: LockRecipe, F: AsyncFn(SimClient, &Load) -> Fallible<L>> LockWorkload<F>
     pub fn scaling_to(self, most_clients: usize) -> Self {
         Self { most_clients, ..self }
     }
+
+    fn resource(&self) -> Resource {
+        if self.permits > 1 { Resource::Lease } else { Resource::Lock }
+    }
 }
 
 pub(crate) fn promises<L: LockRecipe>(permits: usize) -> Vec<Property> {
@@ -52,22 +57,63 @@ pub(crate) fn promises<L: LockRecipe>(permits: usize) -> Vec<Property> {
     [Property::MutualExclusion, Property::NoOrphans].into_iter().chain(fencing).collect()
 }
 
+/// Thinks, and then waits until `due` after `start`, if the load has a rate.
+async fn await_turn(actor: &Actor, load: &Load, start: Time, due: Option<Duration>) {
+    spend(actor, load, load.think).await;
+    if let Some(left) = due.map(|due| start + due - actor.time()).filter(|left| !left.is_zero()) {
+        actor.sleep(left).await;
+    }
+}
+
 impl<L: LockRecipe, F: AsyncFn(SimClient, &Load) -> Fallible<L> + Send + Sync + 'static> Workload for LockWorkload<F> {
     fn cast(&self, case: &Case) -> Cast {
         let (open, load, has_operator) = (self.open.clone(), case.load, self.has_operator);
-        let resource = if self.permits > 1 { Resource::Lease } else { Resource::Lock };
-        contest::<L>(case, resource, async move |contender| {
+        let schedule = Schedule::new(&load, case.run.clients, case.run.seed);
+        contest::<L>(case, self.resource(), async move |contender| {
             let actor = &contender.actor;
             if has_operator && load.varied && actor.id().0 == 3 {
                 return operator::tamper(actor, &load).await;
             }
             let mut lock = Opened::new(actor, false, async |zk| open(zk, &load).await);
-            for _ in 0..load.rounds {
-                spend(actor, &load, load.think).await;
-                contender.round(lock.get().await?).await?;
+            let start = actor.time();
+            for round in 0..load.rounds {
+                await_turn(actor, &load, start, schedule.due(actor.id(), round)).await;
+                contender.round(lock.get().await?, schedule.hold(actor.id(), round)).await?;
             }
             Ok(())
         })
+    }
+
+    fn compared_cast(&self, case: &Case, stopwatch: Rc<dyn Stopwatch>) -> Option<Cast> {
+        let (open, load) = (self.open.clone(), case.load);
+        let schedule = Schedule::new(&load, case.run.clients, case.run.seed);
+        Some(contest::<L>(case, self.resource(), async move |contender| {
+            let actor = &contender.actor;
+            let mut lock = Opened::new(actor, false, async |zk| open(zk, &load).await);
+            let opened = lock.get().await?;
+            // One turn makes the lock's parents, and a client reads their ACL once. Neither is to be measured.
+            if actor.id().0 == 0 {
+                contender.plain_round(opened, Duration::ZERO).await?;
+            }
+            actor.settled().await;
+            if !actor.has_own_client() {
+                let zk = actor.newest_session();
+                zk.remember_acl(LOCK_PATH, zk.get_acl(LOCK_PATH).await.ok().map(|(acls, _)| acls));
+            }
+            actor.settled().await;
+            stopwatch.start(actor);
+            let start = actor.time();
+            for round in 0..load.rounds {
+                await_turn(actor, &load, start, schedule.due(actor.id(), round)).await;
+                while !contender.plain_round(lock.get().await?, schedule.hold(actor.id(), round)).await? {
+                    reconnected(actor).await;
+                }
+            }
+            stopwatch.stop(actor);
+            // Closing the lock may take requests too.
+            actor.settled().await;
+            Ok(())
+        }))
     }
 
     fn checkers(&self, demands: &Demands) -> Vec<Box<dyn Checker>> {

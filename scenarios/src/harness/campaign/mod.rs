@@ -7,7 +7,7 @@ mod watchdog;
 mod worker;
 
 pub use nearby::Nearby;
-pub(crate) use watchdog::expect_breakpoints;
+pub(crate) use watchdog::{HUNG, expect_breakpoints, watched};
 
 use crate::{Failure, Property, check::Identity};
 use crate::{SavedFailure, Scenario};

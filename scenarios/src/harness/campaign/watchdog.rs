@@ -17,7 +17,7 @@ const LOOKS_UNTIL_HUNG: u32 = 100;
 /// As much as a main thread has, since unoptimised futures are large.
 const STACK_BYTES: usize = 8 << 20;
 
-pub(super) const HUNG: &str = "client code ran for 10 seconds without once yielding";
+pub(crate) const HUNG: &str = "client code ran for 10 seconds without once yielding";
 
 static EXPECTS_BREAKPOINTS: AtomicBool = AtomicBool::new(false);
 
@@ -77,7 +77,7 @@ pub(super) fn spawn(work: impl FnOnce() + Send + 'static) -> JoinHandle<()> {
 }
 
 /// Does `work` on another thread, and gives up on it if it hangs.
-pub(super) fn watched<T: Send + 'static>(work: impl FnOnce(Pulse) -> T + Send + 'static) -> Option<T> {
+pub(crate) fn watched<T: Send + 'static>(work: impl FnOnce(Pulse) -> T + Send + 'static) -> Option<T> {
     let mut watchdog = Watchdog::default();
     let ((sender, receiver), pulse) = (mpsc::channel(), watchdog.pulse.clone());
     let thread = spawn(move || _ = sender.send(work(pulse)));

@@ -18,6 +18,7 @@ pub(super) fn scenario(
     let (mut cluster, mut tables) = (table(cluster), entry("limits", limits));
     let mut defaults = table(ClusterChoices::from(ClusterConfig::default()));
     defaults.remove("presets");
+    tables.extend(["costs", "zones"].into_iter().filter_map(|key| Some((key.into(), cluster.remove(key)?))));
     let presets = cluster.remove("presets");
     match presets.filter(|presets| presets.as_array().is_some_and(Vec::is_empty)) {
         Some(none) => cluster.extend(entry("presets", none)),

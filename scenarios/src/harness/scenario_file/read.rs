@@ -3,12 +3,12 @@
 use super::VERSION;
 use super::syntax;
 use super::table::{Mistake, Table};
-use crate::StepDown;
 use crate::harness::spelling::suggestion;
 use crate::{Catalogue, Definition, Faults, Scenario};
+use crate::{Rate, StepDown};
 use std::time::Duration;
 use zksim_sim::{ClientPick, ConfigError, Fault, MAX_FAULTS, Preset, RunConfig, ServerPick};
-use zksim_sim::{Direction, Limits, Moment, Placement, WriteKind};
+use zksim_sim::{ClusterConfig, Costs, Direction, Limits, Moment, Placement, WriteKind, Zone};
 
 const MAX_NAME_CHARS: usize = 200;
 pub(super) fn scenario(catalogue: &Catalogue, text: &str, default_name: &str) -> Result<Scenario, Mistake> {
@@ -25,11 +25,18 @@ pub(super) fn scenario(catalogue: &Catalogue, text: &str, default_name: &str) ->
     let name = name(&mut file)?.unwrap_or_else(|| default_name.into());
     settings(&mut file, &mut definition)?;
     let (limits, roles, presets) = (file.table("limits")?, file.table("roles")?, file.tables("presets")?);
+    let (costs, zones) = (file.table("costs")?, file.tables("zones")?);
     let mut faults = faults(&mut file, &mut definition)?;
     file.refuse_unknown(advice_at_top)?;
     let limits = limits.map(|table| self::limits(table, &mut definition.limits, &file)).transpose()?;
     if let Some(tables) = presets {
         definition.cluster.presets = Some(tables.into_iter().map(|it| preset(it, &file)).collect::<Result<_, _>>()?);
+    }
+    if let Some(table) = costs {
+        definition.cluster.costs = Some(self::costs(table, &file)?);
+    }
+    if let Some(tables) = zones {
+        definition.cluster.zones = tables.into_iter().map(|it| zone(it, &file)).collect::<Result<_, _>>()?;
     }
     let example = catalogue.entries().first().map_or("name", |entry| entry.name);
     let missing =
@@ -69,6 +76,8 @@ fn settings(file: &mut Table, definition: &mut Definition) -> Result<(), Mistake
         ("rounds", &mut load.rounds),
         ("init_limit", &mut cluster.init_limit),
         ("sync_limit", &mut cluster.sync_limit),
+        ("hold_spread", &mut load.hold_spread),
+        ("jitter", &mut load.jitter),
         ("skew", &mut cluster.skew),
         ("hiccup_percent", &mut cluster.hiccup_percent),
     ] {
@@ -78,6 +87,7 @@ fn settings(file: &mut Table, definition: &mut Definition) -> Result<(), Mistake
         ("hold", &mut load.hold),
         ("think", &mut load.think),
         ("poll", &mut load.poll),
+        ("backoff", &mut load.backoff),
         ("tick", &mut cluster.tick),
         ("session_timeout", &mut cluster.session_timeout),
         ("min_latency", &mut cluster.min_latency),
@@ -87,6 +97,13 @@ fn settings(file: &mut Table, definition: &mut Definition) -> Result<(), Mistake
     ] {
         file.update::<Duration>(key, time)?;
     }
+    if let Some(latency) = file.get("latency")? {
+        if file.has("min_latency") || file.has("max_latency") {
+            return Err(file.mistake("latency", "`latency` sets `min_latency` and `max_latency`; give it or them"));
+        }
+        (cluster.min_latency, cluster.max_latency) = Some(ClusterConfig::latency_range(latency)).unzip();
+    }
+    file.update::<Rate>("rate", &mut load.rate)?;
     file.update::<bool>("varied", &mut load.varied)?;
     file.update::<Placement>("placement", &mut cluster.placement)?;
     file.update::<usize>("max_overtakes", &mut demands.max_overtakes)?;
@@ -103,6 +120,23 @@ fn limits<'a>(mut table: Table<'a>, limits: &mut Limits, file: &Table) -> Result
     table.update::<u64>("steps", &mut limits.steps)?;
     table.refuse_unknown(|key| advice_in_table(key, file))?;
     Ok(table)
+}
+
+fn costs(mut table: Table, file: &Table) -> Result<Costs, Mistake> {
+    let mut costs = Costs::default();
+    table.update::<Duration>("request", &mut costs.request)?;
+    table.update::<Duration>("write", &mut costs.write)?;
+    table.update::<Duration>("notification", &mut costs.notification)?;
+    table.update::<Duration>("kibibyte", &mut costs.kibibyte)?;
+    table.refuse_unknown(|key| advice_in_table(key, file)).map(|()| costs)
+}
+
+fn zone(mut table: Table, file: &Table) -> Result<Zone, Mistake> {
+    let mut zone = Zone::default();
+    table.update::<usize>("servers", &mut zone.servers)?;
+    table.update::<usize>("clients", &mut zone.clients)?;
+    table.update::<Duration>("delay", &mut zone.delay)?;
+    table.refuse_unknown(|key| advice_in_table(key, file)).map(|()| zone)
 }
 
 fn preset(mut table: Table, file: &Table) -> Result<Preset, Mistake> {
@@ -225,8 +259,8 @@ fn impossible(error: &ConfigError, scenario: &Scenario, file: &Table, limits: Op
         problem.extend(stranger.and_then(|name| suggestion(&name, judged())));
     }
     // A `max_latency` that is left out is raised to `min_latency`.
-    let raised_by = (error.key == "max_latency").then_some("min_latency");
-    let mut keys = problem.split('`').skip(1).step_by(2).chain(raised_by);
+    let raised_by: &[_] = if error.key == "max_latency" { &["min_latency", "latency"] } else { &[] };
+    let mut keys = problem.split('`').skip(1).step_by(2).chain(raised_by.iter().copied());
     let place = keys.find_map(|key| [Some(file), limits].into_iter().flatten().find(|it| it.has(key)).zip(Some(key)));
     let (table, key) = place.unwrap_or((file, "recipe"));
     table.mistake(key, &problem)

@@ -1,7 +1,7 @@
 //! The types that a value in a scenario file can have, and what to say of one that does not fit.
 
 use super::table::Mistake;
-use crate::{FaultKind, Property, StepDown, harness::spelling::suggestion, search::Technique};
+use crate::{FaultKind, Property, Rate, StepDown, harness::spelling::suggestion, search::Technique};
 use serde::{Deserialize, de::Error as _};
 use serde_value::{DeserializerError, Value};
 use std::time::Duration;
@@ -34,6 +34,7 @@ settings! {
     usize, u64 => "a whole number, 0 or more";
     u32 => "a whole number from 0 to 4294967295";
     i32 => "a whole number up to 2147483647";
+    Rate => "a number of arrivals a second, from 0.001 to 1000000";
     bool => "true or false";
     String, Property, FaultKind, Technique, Direction, Moment, Placement, WriteKind => "a string, in quotes";
     ClientPick => "\"subject\", \"holder\" or a client's number";

@@ -5,7 +5,7 @@ use crate::harness::workload::OddStart;
 use crate::{ClusterChoices, Load, LoadChoices};
 use rand::RngExt;
 use std::time::Duration;
-use zksim_sim::{ClusterConfig, MAX_SERVERS, Preset};
+use zksim_sim::{ClusterConfig, MAX_SERVERS, Preset, longest_zone_delay};
 
 const fn millis(millis: u64) -> Duration {
     Duration::from_millis(millis)
@@ -17,13 +17,18 @@ impl Generator<'_> {
         // A drawn tick must leave room for the delays that the scenario fixes.
         let slowest =
             [fixed.min_latency, fixed.max_latency, fixed.fsync].into_iter().flatten().max().unwrap_or_default();
-        let ticks = if slowest > millis(20) { [default.tick; 3] } else { [millis(2000), millis(2000), millis(1000)] };
+        let ticks = if slowest.max(longest_zone_delay(&fixed.zones)) > millis(20) {
+            [default.tick; 3]
+        } else {
+            [millis(2000), millis(2000), millis(1000)]
+        };
         let tick = self.setting(fixed.tick, default.tick, &ticks);
         let timeouts = [2, 3, 5, 10].map(|ticks| tick.saturating_mul(ticks));
         let session_timeout = self.setting(fixed.session_timeout, default.session_timeout, &timeouts);
         // With no fault in place, no message may come near a timeout.
         // A new session's handshake, of six messages, gets a server's share of the timeout as it was asked for.
         let room = if session_timeout / 2 < tick { session_timeout / (6 * MAX_SERVERS as u32) } else { tick / 5 };
+        let room = room.saturating_sub(longest_zone_delay(&fixed.zones)).max(room / 50);
         let latency = self.setting(
             fixed.max_latency,
             default.max_latency,
@@ -35,7 +40,7 @@ impl Generator<'_> {
         let skew = self.setting(fixed.skew, 1, &[1, 4, 10].map(|skew| if allowed(2 * skew) { skew } else { 1 }));
         let hiccups = [0, 3, 10].map(|percent| if allowed(skew.saturating_mul(32)) { percent } else { 0 });
         ClusterConfig {
-            servers: self.setting(fixed.servers, default.servers, &[1, 3, 3, 3, 3, 3, 3, 5, 5, 7]),
+            servers: self.setting(fixed.fixed_servers(), default.servers, &[1, 3, 3, 3, 3, 3, 3, 5, 5, 7]),
             tick,
             init_limit: self.setting(fixed.init_limit, default.init_limit, &[5, 10]),
             sync_limit: self.setting(fixed.sync_limit, default.sync_limit, &[2, 5, 5]),
@@ -58,6 +63,8 @@ impl Generator<'_> {
             ),
             placement: fixed.placement.unwrap_or(default.placement),
             presets: fixed.presets.clone().unwrap_or_default(),
+            zones: fixed.zones.clone(),
+            costs: fixed.costs.unwrap_or_default(),
         }
     }
 
@@ -89,6 +96,10 @@ impl Generator<'_> {
             think: self.setting(fixed.think, default.think, &[Duration::ZERO, millis(5), millis(50), millis(1000)]),
             poll: fixed.poll.unwrap_or(default.poll),
             varied: fixed.varied.unwrap_or(self.varies),
+            rate: fixed.rate,
+            hold_spread: fixed.hold_spread.unwrap_or(default.hold_spread),
+            backoff: fixed.backoff.unwrap_or(default.backoff),
+            jitter: fixed.jitter.unwrap_or(default.jitter),
         }
     }
 }

@@ -32,7 +32,7 @@ impl Fixed {
             fewest_clients: definition.clients.filter(|_| is_free_form).unwrap_or(workload.fewest_clients()),
             fewest_of_each_role: workload.roles().iter().map(|(_, counts)| *counts.start()).collect(),
             plan: is_free_form && matches!(definition.faults, Faults::Scripted(_)),
-            servers: cluster.servers.is_some(),
+            servers: cluster.fixed_servers().is_some(),
             skew: cluster.skew.is_some(),
             hiccups: cluster.hiccup_percent.is_some(),
             presets: cluster.presets.is_some(),

@@ -2,17 +2,22 @@
 
 mod call;
 mod family;
+mod schedule;
 
 pub use call::{CallWindow, CounterLimit, NotOffered, count_write, refusable, timed, tried};
 pub use family::{Family, Items, Opened, item_in, look_at_rest, reconnected, unless_settled};
+pub use schedule::{Rate, Schedule};
 
 use crate::{Case, Demands, Load};
-use std::{ops::RangeInclusive, time::Duration};
+use std::{ops::RangeInclusive, rc::Rc, time::Duration};
 use zksim_models::check::{Checker, Property};
 use zksim_sim::{Actor, ActorError, Cast, SimClient};
 
 /// Where each client lists all the others, memory grows with their square: about half a gigabyte at this many.
 pub const MOST_LISTING_CLIENTS: usize = 5_000;
+
+/// How often the clients of a [compared cast](Workload::compared_cast) wait for rest before the measurement begins.
+pub const SETTLINGS_TO_START: usize = 2;
 
 /// The result of client code. Any error converts with `?`.
 pub type Fallible<T = ()> = Result<T, ActorError>;
@@ -21,6 +26,14 @@ pub type Fallible<T = ()> = Result<T, ActorError>;
 pub trait Workload: Send + Sync + 'static {
     /// The code for one run.
     fn cast(&self, case: &Case) -> Cast;
+
+    /// The code for one run of a [comparison](crate::compare), if it can be in one.
+    ///
+    /// Its clients get ready, wait [`SETTLINGS_TO_START`] times for the run to settle, and follow the [`Schedule`] between
+    /// a start and a stop of the stopwatch.
+    fn compared_cast(&self, _case: &Case, _stopwatch: Rc<dyn Stopwatch>) -> Option<Cast> {
+        None
+    }
 
     /// A checker for each property that its history can be judged by. Only those that are demanded are run.
     fn checkers(&self, demands: &Demands) -> Vec<Box<dyn Checker>>;
@@ -72,6 +85,15 @@ pub trait Workload: Send + Sync + 'static {
     fn odd_start(&self) -> Option<OddStart> {
         None
     }
+}
+
+/// Hears from each client of a [compared cast](Workload::compared_cast) when its measured work begins and ends.
+pub trait Stopwatch {
+    /// The client is about to begin.
+    fn start(&self, actor: &Actor);
+
+    /// It is done.
+    fn stop(&self, actor: &Actor);
 }
 
 /// A starting state that only a long life leads to.

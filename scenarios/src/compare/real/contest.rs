@@ -1,0 +1,94 @@
+//! One run of a shipped lock on a real ensemble, on the same schedule as in simulation.
+
+use super::Outcome;
+use super::relay::Arrival;
+use super::sessions::{Metered, with_sessions};
+use crate::Load;
+use crate::compare::{LockKind, bystander::Bystander, point::Point};
+use crate::families::lock::{LOCK_PATH, spin_lock};
+use crate::workload::Schedule;
+use futures_lite::FutureExt;
+use futures_util::future::try_join_all;
+use std::time::Instant;
+use zksim_models::{Client, history::ClientId};
+use zksim_recipes::{FairLock, HandoffLock, HerdLock, Lock, Result, real::RealClient};
+use zksim_reports::{Sample, Turn};
+
+pub(super) async fn measure(kind: LockKind, point: &Point, seed: u64, hosts: &str) -> Outcome<Sample> {
+    with_sessions(hosts, point.clients + 1, async |sessions, root| {
+        let contest = Contest { point, seed, sessions, path: &format!("{root}{LOCK_PATH}") };
+        let path = contest.path;
+        Ok(match kind {
+            LockKind::Spin => contest.run(async |zk| spin_lock(zk, path, &point.load)).await,
+            LockKind::Herd => contest.run(async |zk| HerdLock::new(zk, path)).await,
+            LockKind::Fair => contest.run(async |zk| FairLock::new(zk, path)).await,
+            LockKind::Handoff => contest.run(async |zk| HandoffLock::new(zk, path).await).await,
+        }?)
+    })
+    .await
+}
+
+struct Contest<'a> {
+    point: &'a Point,
+    seed: u64,
+    /// The contenders', and then the bystander's.
+    sessions: &'a [Metered],
+    path: &'a str,
+}
+
+impl Contest<'_> {
+    async fn run<L: Lock>(&self, open: impl AsyncFn(&RealClient) -> Result<L>) -> Result<Sample> {
+        let (Point { load, clients, .. }, bystander) = (self.point, Bystander::new(self.point));
+        let contenders = &self.sessions[..*clients];
+        let locks = try_join_all(contenders.iter().map(|session| open(&session.zk))).await?;
+        // As in simulation, the lock's parents and their ACL are set-up.
+        locks[0].acquire().await?.release().await?;
+        for Metered { zk, meter } in contenders {
+            zk.sync(self.path).await?;
+            zk.remember_acl(self.path, zk.get_acl(self.path).await.ok().map(|(acls, _)| acls));
+            meter.traffic.take();
+        }
+        let (schedule, start) = (Schedule::new(load, *clients, self.seed), Instant::now());
+        let parts = (0..).map(ClientId).zip(contenders).zip(&locks);
+        let turns =
+            try_join_all(parts.map(|((id, session), lock)| take_turns(id, session, lock, load, &schedule, start)));
+        let reads = async {
+            bystander.read(&self.sessions[*clients].zk).await;
+            Ok(Vec::new())
+        };
+        let mut turns = turns.or(reads).await?.concat();
+        turns.sort_by_key(|turn| turn.granted);
+        let (duration, has_rate) = (start.elapsed(), load.rate.is_some());
+        let mut sample = Sample { turns, reads: bystander.waits(), duration, has_rate, ..Sample::default() };
+        contenders.iter().for_each(|session| sample.traffic += session.meter.traffic.get());
+        Ok(sample)
+    }
+}
+
+async fn take_turns(
+    client: ClientId,
+    Metered { zk, meter }: &Metered,
+    lock: &impl Lock,
+    load: &Load,
+    schedule: &Schedule,
+    start: Instant,
+) -> Result<Vec<Turn>> {
+    let mut turns = Vec::new();
+    for round in 0..load.rounds {
+        let due = schedule.due(client, round);
+        let pause = load.think.max(due.unwrap_or_default().saturating_sub(start.elapsed()));
+        if !pause.is_zero() {
+            zk.sleep(pause).await;
+        }
+        let due = due.unwrap_or(start.elapsed());
+        meter.arrival.take();
+        let guard = lock.acquire().await?;
+        // If the reply to its create was lost, it counts as having come last.
+        let arrival = if let Arrival::At(zxid) = meter.arrival.get() { zxid.0 as u64 } else { u64::MAX };
+        let granted = start.elapsed();
+        zk.sleep(schedule.hold(client, round)).await;
+        turns.push(Turn { client, arrival, due, granted, released: start.elapsed() });
+        guard.release().await?;
+    }
+    Ok(turns)
+}
