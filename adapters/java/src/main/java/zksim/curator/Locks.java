@@ -52,6 +52,9 @@ final class Locks {
     }
 
     static class Mutex extends PlainMutex {
+        /** A comparison makes only plain calls, and must count only their requests. */
+        private boolean listsParticipants;
+
         Mutex(Actor actor, String path) throws InterruptedException {
             super(actor, path);
         }
@@ -63,13 +66,14 @@ final class Locks {
 
         @Override
         public boolean acquireTimeout(Duration limit) throws Exception {
+            listsParticipants = true;
             return lock.acquire(limit.toNanos(), NANOSECONDS) && held.offerFirst(lock);
         }
 
         @Override
         public void release() throws Exception {
             actor.always("a holder knows that it holds", held.element().isAcquiredInThisProcess());
-            if (held.element() instanceof InterProcessMutex mutex && oneIn(4)) {
+            if (held.element() instanceof InterProcessMutex mutex && oneIn(4) && listsParticipants) {
                 listParticipants(actor, mutex::getParticipantNodes);
             }
             super.release();
@@ -104,6 +108,7 @@ final class Locks {
     static final class Semaphore extends Connected implements Lock {
         private final InterProcessSemaphoreV2 semaphore;
         private Lease lease;
+        private boolean listsParticipants;
 
         Semaphore(Actor actor, String path) throws InterruptedException {
             super(actor, path);
@@ -124,13 +129,14 @@ final class Locks {
 
         @Override
         public boolean acquireTimeout(Duration limit) throws Exception {
+            listsParticipants = true;
             lease = semaphore.acquire(limit.toNanos(), NANOSECONDS);
             return lease != null;
         }
 
         @Override
         public void release() throws Exception {
-            if (oneIn(4)) {
+            if (oneIn(4) && listsParticipants) {
                 listParticipants(actor, semaphore::getParticipantNodes);
             }
             if (oneIn(2)) {
