@@ -12,7 +12,7 @@ use std::{collections::BTreeSet, error::Error};
 /// The pixels between the ends of the axes, and those to their left and below them.
 const PLOT: (i32, i32) = (230, 230);
 const MARGINS: (i32, i32) = (66, 42);
-const FONT: (&str, u32) = ("sans-serif", 13);
+const FONT: (&str, u32) = ("sans-serif", 16);
 const GRID: RGBColor = RGBColor(0xe6, 0xe9, 0xee);
 const AXIS: RGBColor = RGBColor(0x5b, 0x66, 0x75);
 /// Dots that share a cell of a grid this wide are drawn once, which bounds the size of the file.

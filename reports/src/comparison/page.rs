@@ -53,7 +53,8 @@ pub fn comparison_html(setting: &str, rows: &[Measurement]) -> String {
 fn figure(title: &str, unit: &str, x: (Axis, &str), mark: Option<f64>, lines: &[Line]) -> Option<Figure> {
     let mut values = lines.iter().flat_map(|line| &line.points).map(|(_, y)| *y).peekable();
     values.peek()?;
-    let frame = Frame { x, y: (Axis::of_numbers(values, 30.0), unit), mark };
+    let widest_linear = if unit == "ms" { 30.0 } else { f64::INFINITY };
+    let frame = Frame { x, y: (Axis::of_numbers(values, widest_linear), unit), mark };
     Some(Figure { title: title.into(), remark: String::new(), svg: frame.lines(lines) })
 }
 
@@ -85,7 +86,7 @@ fn failover(rows: &[&Measurement], setting: &str) -> Section {
     };
     Section {
         title: format!("Through a crash of the leader, with {setting}"),
-        hint: "Each line is the first seed's run.",
+        hint: "Each line is the first seed's run, and each stall the median of all.",
         figures: rows.iter().filter_map(chart).collect(),
     }
 }

@@ -71,7 +71,7 @@ impl Args {
             known = known.with(entry.name, entry.about, entry.scenario());
         }
         let file = self.file.as_ref().map(|path| known.load(path)).transpose()?;
-        let (locks, other_locks) = self.locks(&known, &offered, file.as_ref())?;
+        let (locks, other_locks) = self.locks(&known, &adapters, file.as_ref())?;
         let (failover, load_curves, seed, seeds) = (self.failover, self.html.is_some(), self.seed, self.seeds);
         let base = Comparison { locks, other_locks, failover, load_curves, seed, seeds, ..Comparison::default() };
         let configure = |base: &Comparison| -> Result<_> {
@@ -106,16 +106,16 @@ impl Args {
     fn locks(
         &self,
         known: &Catalogue,
-        offered: &[Catalogue],
+        adapters: &[Adapter],
         file: Option<&Scenario>,
     ) -> Result<(Vec<LockKind>, Vec<Scenario>)> {
         let mut names: Vec<&str> = self.locks.iter().map(|name| name.trim()).collect();
         if names.is_empty() {
             names.extend(LockKind::VARIANTS);
             names.extend(file.and_then(|file| file.recipe.as_deref()));
-            for (catalogue, command) in offered.iter().zip(&self.adapter) {
-                let first = catalogue.entries().iter().find(|entry| Comparison::can_measure(&entry.scenario()));
-                names.push(first.with_context(|| format!("{command} offers no lock"))?.name);
+            for (adapter, command) in adapters.iter().zip(&self.adapter) {
+                let first = adapter.offers().iter().find(|offer| offer.family == "lock");
+                names.push(&first.with_context(|| format!("{command} offers no lock"))?.name);
             }
         }
         let (mut shipped, mut others) = (Vec::new(), Vec::<Scenario>::new());

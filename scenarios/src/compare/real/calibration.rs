@@ -16,7 +16,9 @@ use zksim_sim::{Costs, MAX_SERVERS};
 const SESSIONS: usize = 32;
 /// A JVM compiles code only once it has run for a while.
 const WARM_UP: Duration = Duration::from_secs(1);
-const PROBE_TIME: Duration = Duration::from_millis(500);
+/// The probes take turns, so that a slow spell of the machine does not fall on one alone.
+const ROUNDS: usize = 5;
+const PROBE_TIME: Duration = Duration::from_millis(125);
 /// Lone requests are this far apart, since a thread that has gone to sleep answers later.
 const PAUSE: Duration = Duration::from_millis(2);
 /// The most requests in flight on one session.
@@ -38,27 +40,34 @@ impl Comparison {
 }
 
 async fn calibrate(base: ClusterConfig, sessions: &[Metered], root: &NodePath) -> Outcome<ClusterConfig> {
-    let (first, node, parent) = (&sessions[0].zk, root.child("node"), root.child("parent"));
-    let mut ops = vec![Op::create(&node, b"", CreateMode::Ephemeral), Op::create(&parent, b"", CreateMode::Container)];
+    let [node, watched, parent] = ["node", "watched", "parent"].map(|name| root.child(name));
+    let mut ops = Vec::from([&node, &watched].map(|path| Op::create(path, b"", CreateMode::Ephemeral)));
+    ops.push(Op::create(&parent, b"", CreateMode::Container));
     let child = |number| Op::create(&parent.child(&format!("{number:0NAME_BYTES$}")), b"", CreateMode::Ephemeral);
     ops.extend((0..CHILDREN).map(child));
-    first.multi(ops).await?;
+    sessions[0].zk.multi(ops).await?;
     try_join_all(sessions.iter().map(|session| session.zk.sync(root))).await?;
 
     let read = async |zk: &RealClient| zk.check_stat(&node).await.map(drop);
     let write = async |zk: &RealClient| zk.set_data(&node, b"", None).await.map(drop);
     let list = async |zk: &RealClient| zk.list_children(&parent).await.map(drop);
+    let watched_write = async |zk: &RealClient| zk.set_data(&watched, b"", None).await.map(drop);
+    let _watchers = try_join_all(sessions.iter().map(|it| it.zk.watch(&watched, AddWatchMode::Persistent))).await?;
     let each = async |zk: &RealClient| read(zk).await.and(write(zk).await).and(list(zk).await);
     time_under_load(sessions, 1, WARM_UP, &each).await?;
-    let (reads, writes) = (probe(sessions, &read).await?, probe(sessions, &write).await?);
-    let listings = probe(sessions, &list).await?;
-    let _watchers = try_join_all(sessions.iter().map(|it| it.zk.watch(&node, AddWatchMode::Persistent))).await?;
-    let watched_writes = probe(sessions, &write).await?;
+    let mut probes: [Probe; 4] = Default::default();
+    for _ in 0..ROUNDS {
+        probes[0].sample(sessions, &read).await?;
+        probes[1].sample(sessions, &write).await?;
+        probes[2].sample(sessions, &list).await?;
+        probes[3].sample(sessions, &watched_write).await?;
+    }
+    let [reads, writes, listings, watched_writes] = probes.map(Probe::medians);
 
     // All servers share the reads and the watch events. Every write passes the leader.
     let servers = base.servers as u32;
     let request = reads.saturated * servers;
-    let extra = |slower: &Probe, plain: &Probe| slower.saturated.saturating_sub(plain.saturated) * servers;
+    let extra = |slower: &Times, plain: &Times| slower.saturated.saturating_sub(plain.saturated) * servers;
     let costs = Costs {
         request,
         write: writes.saturated.saturating_sub(request),
@@ -82,30 +91,48 @@ async fn calibrate(base: ClusterConfig, sessions: &[Metered], root: &NodePath) -
     })
 }
 
-struct Probe {
-    /// The median time of a request that has the ensemble to itself.
+struct Times {
+    /// The mean time of a request that has the ensemble to itself. A lock's rate follows the mean, not the median.
     lone: Duration,
     /// The time from one answer to the next when the ensemble does all that it can.
     saturated: Duration,
 }
 
-async fn probe(sessions: &[Metered], request: &impl AsyncFn(&RealClient) -> Result<()>) -> Result<Probe> {
-    let (start, mut times) = (Instant::now(), Vec::new());
-    for Metered { zk, .. } in sessions.iter().cycle().take_while(|_| start.elapsed() < PROBE_TIME) {
-        let asked = Instant::now();
-        request(zk).await?;
-        times.push(asked.elapsed());
-        zk.sleep(PAUSE).await;
-    }
-    times.sort_unstable();
-    let (lone, mut depth) = (times[times.len() / 2], 1);
-    loop {
-        let saturated = time_under_load(sessions, depth, PROBE_TIME, request).await?;
-        // By Little's law, requests now spend longer in queues than on their way.
-        if saturated * (sessions.len() * depth) as u32 >= 2 * lone || depth == MAX_DEPTH {
-            return Ok(Probe { lone, saturated });
+/// Times one kind of request.
+#[derive(Default)]
+struct Probe {
+    /// How often the requests in flight had to be doubled.
+    doublings: u32,
+    samples: Vec<Times>,
+}
+
+impl Probe {
+    async fn sample(&mut self, sessions: &[Metered], request: &impl AsyncFn(&RealClient) -> Result<()>) -> Result<()> {
+        let (start, mut times) = (Instant::now(), Vec::new());
+        while times.is_empty() || start.elapsed() < PROBE_TIME {
+            let (zk, asked) = (&sessions[times.len() % sessions.len()].zk, Instant::now());
+            request(zk).await?;
+            times.push(asked.elapsed());
+            zk.sleep(PAUSE).await;
         }
-        depth *= 2;
+        let lone = times.iter().sum::<Duration>() / times.len() as u32;
+        loop {
+            let depth = 1 << self.doublings;
+            let saturated = time_under_load(sessions, depth, PROBE_TIME, request).await?;
+            // By Little's law, requests now spend longer in queues than on their way.
+            if saturated * (sessions.len() * depth) as u32 >= 2 * lone || depth == MAX_DEPTH {
+                self.samples.push(Times { lone, saturated });
+                return Ok(());
+            }
+            self.doublings += 1;
+        }
+    }
+
+    fn medians(self) -> Times {
+        let median = |time: fn(&Times) -> Duration| {
+            *Vec::from_iter(self.samples.iter().map(time)).select_nth_unstable(ROUNDS / 2).1
+        };
+        Times { lone: median(|it| it.lone), saturated: median(|it| it.saturated) }
     }
 }
 

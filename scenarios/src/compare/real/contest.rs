@@ -9,7 +9,10 @@ use crate::families::lock::{LOCK_PATH, spin_lock};
 use crate::workload::Schedule;
 use futures_lite::FutureExt;
 use futures_util::future::try_join_all;
-use std::time::Instant;
+use std::{
+    cell::Cell,
+    time::{Duration, Instant},
+};
 use zksim_models::{Client, history::ClientId};
 use zksim_recipes::{FairLock, HandoffLock, HerdLock, Lock, Result, real::RealClient};
 use zksim_reports::{Sample, Turn};
@@ -50,8 +53,10 @@ impl Contest<'_> {
         }
         let (schedule, start) = (Schedule::new(load, *clients, self.seed), Instant::now());
         let parts = (0..).map(ClientId).zip(contenders).zip(&locks);
-        let turns =
-            try_join_all(parts.map(|((id, session), lock)| take_turns(id, session, lock, load, &schedule, start)));
+        let overslept = Cell::default();
+        let turns = try_join_all(
+            parts.map(|((id, session), lock)| take_turns(id, session, lock, load, &schedule, start, &overslept)),
+        );
         let reads = async {
             bystander.read(&self.sessions[*clients].zk).await;
             Ok(Vec::new())
@@ -72,6 +77,7 @@ async fn take_turns(
     load: &Load,
     schedule: &Schedule,
     start: Instant,
+    overslept: &Cell<Duration>,
 ) -> Result<Vec<Turn>> {
     let mut turns = Vec::new();
     for round in 0..load.rounds {
@@ -86,8 +92,15 @@ async fn take_turns(
         // If the reply to its create was lost, it counts as having come last.
         let arrival = if let Arrival::At(zxid) = meter.arrival.get() { zxid.0 as u64 } else { u64::MAX };
         let granted = start.elapsed();
-        zk.sleep(schedule.hold(client, round)).await;
-        turns.push(Turn { client, arrival, due, granted, released: start.elapsed() });
+        // A real timer is late. The next hold makes up for that, so that their mean is the one asked for.
+        let hold = schedule.hold(client, round);
+        let shortened = hold.saturating_sub(overslept.get());
+        if !shortened.is_zero() {
+            zk.sleep(shortened).await;
+        }
+        let released = start.elapsed();
+        overslept.update(|before| (before + released - granted).saturating_sub(hold).min(hold));
+        turns.push(Turn { client, arrival, due, granted, released });
         guard.release().await?;
     }
     Ok(turns)

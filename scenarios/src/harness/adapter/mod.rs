@@ -63,6 +63,11 @@ impl Adapter {
         })
     }
 
+    /// What it has, in its own order.
+    pub fn offers(&self) -> &[Offer] {
+        &self.offers
+    }
+
     /// Its scenarios. `workload` makes the scenario of an offer's family, or says why it cannot.
     pub fn catalogue_with(
         &self,

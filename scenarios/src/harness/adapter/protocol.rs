@@ -35,7 +35,8 @@ pub(super) struct Habits {
 /// A scenario that an adapter has the code for.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Offer {
-    pub(super) name: String,
+    /// What the scenario is called.
+    pub name: String,
     pub(super) about: String,
     pub(super) expect: Option<Property>,
     /// The family whose workload drives that code.
