@@ -37,10 +37,10 @@ use zksim_sim::{ConfigError, Costs};
 
 /// What work takes a ZooKeeper 3.8 server, as [measured](Comparison::calibrated_on) on a machine of two cores.
 pub const TYPICAL_COSTS: Costs = Costs {
-    request: Duration::from_micros(50),
-    write: Duration::from_micros(45),
-    notification: Duration::from_micros(10),
-    kibibyte: Duration::from_micros(10),
+    request: Duration::from_micros(48),
+    write: Duration::from_micros(19),
+    notification: Duration::from_micros(7),
+    kibibyte: Duration::from_micros(8),
 };
 
 /// The shipped locks that a comparison measures by default.

@@ -82,11 +82,13 @@ async fn take_turns(
     let mut turns = Vec::new();
     for round in 0..load.rounds {
         let due = schedule.due(client, round);
-        let pause = load.think.max(due.unwrap_or_default().saturating_sub(start.elapsed()));
+        let until_due = due.unwrap_or_default().saturating_sub(start.elapsed());
+        let pause = load.think.max(until_due);
         if !pause.is_zero() {
             zk.sleep(pause).await;
         }
-        let due = due.unwrap_or(start.elapsed());
+        // If the client was ready in time, any delay is its timer's and not the lock's.
+        let due = due.filter(|_| until_due <= load.think).unwrap_or(start.elapsed());
         meter.arrival.take();
         let guard = lock.acquire().await?;
         // If the reply to its create was lost, it counts as having come last.
