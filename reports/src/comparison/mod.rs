@@ -209,6 +209,7 @@ impl Measurement {
         Self { max_grants_low, max_grants_per_second, max_grants_high, ..self }
     }
 
+    #[cfg(feature = "tables")]
     fn name(&self) -> String {
         if self.source == Source::Real { format!("{} (real)", self.lock) } else { self.lock.clone() }
     }

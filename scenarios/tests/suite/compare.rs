@@ -254,7 +254,8 @@ fn a_failover_stalls_every_lock_and_loses_no_request() {
             (200.0..3000.0).contains(&row.stall_ms.unwrap()) && row.wait_max_ms >= row.stall_ms.unwrap(),
             "{row:?}"
         );
-        assert!(row.burst_requests_per_second > Some(2.0 * calm.requests_per_second), "{row:?}");
+        // The backlog drains at the lock's greatest rate, where the cheapest lock needs three requests a grant.
+        assert!(row.burst_requests_per_second > Some(2.5 * calm.max_grants_per_second), "{row:?}");
     }
 }
 
