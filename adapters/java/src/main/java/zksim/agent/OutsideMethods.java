@@ -10,6 +10,8 @@ final class OutsideMethods {
     private static final Map<String, Set<String>> METHODS = Map.of(
             // Only a first run loads a class.
             "java/lang/ClassLoader", Set.of("loadClass"),
+            // The collector's thread takes the same lock, at moments of its own.
+            "java/lang/ref/ReferenceQueue", Set.of("poll", "enqueue"),
             // Names that came from the seed would collide with another run's files.
             "java/io/File$TempDirectory", Set.of("generateFile"),
             "java/nio/file/TempFileHelper", Set.of("generatePath"));

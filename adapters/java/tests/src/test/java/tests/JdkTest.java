@@ -30,6 +30,7 @@ import java.util.SplittableRandom;
 import java.util.Timer;
 import java.util.TimerTask;
 import java.util.UUID;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -213,6 +214,22 @@ class JdkTest {
                         Set.of("a", "b", "c", "d"),
                         new HashSet<>(List.of(new Object(), new Object(), new Object())))
                 .toString();
+    }
+
+    /** On JDK 21 a reference queue has a lock that parks, and the collector's thread takes it too. */
+    @Test
+    void theCollectorDisturbsNoRun() {
+        Protocol<Void> protocol = alone(actor -> {
+            WeakHashMap<Object, Object> weak = Stream.generate(Object::new)
+                    .limit(50_000)
+                    .collect(WeakHashMap::new, (map, key) -> map.put(key, null), WeakHashMap::putAll);
+            System.gc();
+            for (int i = 0; i < 20_000; i++) {
+                weak.size();
+            }
+            actor.always("it ends", true);
+        });
+        assertEquals(20, judged("it ends", protocol.check(20)));
     }
 
     @Test

@@ -94,9 +94,10 @@ public final class EscapeHooks {
         if (SimThread.running() != null) {
             return true;
         }
-        // The collector shuts down executors that nobody holds, at moments of its own.
+        // The collector fills reference queues and shuts down executors that nobody holds, at moments of its own.
         String name = Thread.currentThread().getName();
-        if (!name.equals("Finalizer") && !name.contains("Cleaner")) {
+        boolean isCollector = name.equals("Finalizer") || name.equals("Reference Handler") || name.contains("Cleaner");
+        if (!isCollector && target.outsideDepth == 0) {
             target.process.run.intruder = name;
         }
         return false;

@@ -40,6 +40,9 @@ public final class WaitHooks {
             EscapeHooks.refuseOutsidePool();
         } else if (EscapeHooks.mayWake(target)) {
             target.unpark();
+        } else {
+            // It may be outside for a time, and really wait for a lock that the caller had.
+            Jdk.unpark(thread);
         }
     }
 
