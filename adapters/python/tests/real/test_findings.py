@@ -2,6 +2,7 @@
 
 import contextlib
 import struct
+import sys
 import threading
 import time
 import zlib
@@ -155,7 +156,7 @@ def test_queue_passes_over_a_more_urgent_item(direct, path):
     assert queue.get() == b"second"
 
 
-def test_tree_cache_refresh_races_with_a_delete(relay, relayed, direct, path):
+def tree_cache_fails_during_deletes(relay, relayed, direct, path):
     names = [f"{path}/{number:04}" for number in range(2000)]
     direct.create(path)
     for created in [direct.create_async(name) for name in names]:
@@ -169,7 +170,17 @@ def test_tree_cache_refresh_races_with_a_delete(relay, relayed, direct, path):
             relay.reset()
         direct.delete(name)
     cache.close()
-    assert any("changed size during iteration" in str(error) for error in errors)
+    return any("changed size during iteration" in str(error) for error in errors)
+
+
+def test_tree_cache_refresh_races_with_a_delete(relay, relayed, direct, path):
+    # Real threads race here, and the finding has to show only once.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-4)
+    try:
+        assert any(tree_cache_fails_during_deletes(relay, relayed, direct, f"{path}-{n}") for n in range(5))
+    finally:
+        sys.setswitchinterval(interval)
 
 
 def test_tree_cache_revives_a_deleted_root(direct, path):
