@@ -2,7 +2,6 @@
 
 import contextlib
 import struct
-import sys
 import threading
 import time
 import zlib
@@ -156,7 +155,7 @@ def test_queue_passes_over_a_more_urgent_item(direct, path):
     assert queue.get() == b"second"
 
 
-def tree_cache_fails_during_deletes(relay, relayed, direct, path):
+def test_tree_cache_refresh_races_with_a_delete(relay, relayed, direct, path):
     names = [f"{path}/{number:04}" for number in range(2000)]
     direct.create(path)
     for created in [direct.create_async(name) for name in names]:
@@ -165,22 +164,20 @@ def tree_cache_fails_during_deletes(relay, relayed, direct, path):
     cache.listen_fault(errors.append)
     cache.start()
     wait_until(lambda: len(cache.get_children(path, ())) == len(names))
-    for index, name in enumerate(names):
-        if index % 200 == 0:
-            relay.reset()
-        direct.delete(name)
+    # A refresh walks the children in order, so a delete of an early one is heard while it is still under way.
+    reconnected, remaining = threading.Event(), iter(names)
+    relayed.add_listener(lambda state: reconnected.set() if state == "CONNECTED" else None)
+    for _ in range(20):
+        reconnected.clear()
+        relay.reset()
+        assert reconnected.wait(60)
+        for _ in range(20):
+            time.sleep(0.01)
+            direct.delete(next(remaining))
+        if errors:
+            break
     cache.close()
-    return any("changed size during iteration" in str(error) for error in errors)
-
-
-def test_tree_cache_refresh_races_with_a_delete(relay, relayed, direct, path):
-    # Real threads race here, and the finding has to show only once.
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-4)
-    try:
-        assert any(tree_cache_fails_during_deletes(relay, relayed, direct, f"{path}-{n}") for n in range(5))
-    finally:
-        sys.setswitchinterval(interval)
+    assert any("changed size during iteration" in str(error) for error in errors)
 
 
 def test_tree_cache_revives_a_deleted_root(direct, path):
