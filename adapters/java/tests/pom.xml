@@ -66,7 +66,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <argLine>-javaagent:${settings.localRepository}/zksim/zksim/0.1.0/zksim-0.1.0.jar</argLine>
+          <argLine>-javaagent:${settings.localRepository}/zksim/zksim/0.1.0/zksim-0.1.0.jar -XX:-OmitStackTraceInFastThrow</argLine>
         </configuration>
       </plugin>
     </plugins>

@@ -1,11 +1,18 @@
 package zksim.agent;
 
 import java.lang.instrument.Instrumentation;
+import java.lang.management.ManagementFactory;
 
 /** The entry point of {@code -javaagent}. It names no class of the runtime, which must not be loaded before it is. */
 public final class Agent {
-    private static volatile String problem = "zksim's agent is not in this JVM. Add this to Surefire's configuration:"
-            + " <argLine>-javaagent:${settings.localRepository}/zksim/zksim/0.1.0/zksim-0.1.0.jar</argLine>";
+    /** Without it, what an exception says depends on how hot its code is. */
+    private static final String KEEP_STACKS = "-XX:-OmitStackTraceInFastThrow";
+
+    private static final String ADVICE = "Add this to Surefire's configuration:"
+            + " <argLine>-javaagent:${settings.localRepository}/zksim/zksim/0.1.0/zksim-0.1.0.jar " + KEEP_STACKS
+            + "</argLine>";
+
+    private static volatile String problem = "zksim's agent is not in this JVM. " + ADVICE;
 
     private Agent() {}
 
@@ -14,7 +21,9 @@ public final class Agent {
         try {
             BootClasses.define(instrumentation);
             Transformer.install(instrumentation);
-            problem = null;
+            boolean keepsStacks =
+                    ManagementFactory.getRuntimeMXBean().getInputArguments().contains(KEEP_STACKS);
+            problem = keepsStacks ? null : "zksim needs the JVM option " + KEEP_STACKS + ". " + ADVICE;
         } catch (Exception | LinkageError error) {
             String jvm = System.getProperty("java.vm.name") + " " + Runtime.version();
             problem = "zksim needs HotSpot 17, 21 or 25, and cannot work on " + jvm + ": " + error;
