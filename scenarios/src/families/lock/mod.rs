@@ -18,6 +18,7 @@ pub use attempts::{Attempt, Attempts, Grant};
 pub use check::{Herd, checkers};
 pub use note::{LockNote, Resource};
 pub use recipe::{LockRecipe, ShippedLock};
+#[cfg(feature = "zookeeper")]
 pub(crate) use scenarios::spin_lock;
 pub use store::FencedStore;
 pub use workload::{LOCK_PATH, LockWorkload};
