@@ -150,7 +150,7 @@ pub trait Client: Clone + Send + Sync + 'static {
         expect!(self.call(Request::MultiRead(reads)), (Response::MultiRead(items), _) => items)
     }
 
-    /// A node's `Stat`, if it exists.
+    /// A node's `Stat`, if it exists. That needs the right to read the node.
     fn check_stat(&self, path: &str) -> answer!(Option<Stat>) {
         expect!(self.call(read(Read::Exists, path, false)),
             (Response::Stat(stat), _) => Some(stat),

@@ -7,11 +7,13 @@
 //! |---|---|
 //! | One holder | [`FairLock`]; [`HandoffLock`] under heavy contention; [`HerdLock`], [`SpinLock`]; [`Reentrant`] over any |
 //! | Several holders | [`ReadWriteLock`], [`Semaphore`] |
+//! | Several locks | [`MultiLock`]; [`Partitioner`] to share them out |
+//! | A holder that need not stay connected | [`Lease`] |
 //! | A leader | [`Election`], [`MasterElection`] |
-//! | Keeping in step | [`Barrier`], [`DoubleBarrier`], [`TreeBarrier`] |
-//! | Queues | [`FifoQueue`], [`PriorityQueue`], [`SegmentedQueue`], [`WorkQueue`] |
+//! | Keeping in step | [`Barrier`], [`DoubleBarrier`], [`TreeBarrier`], [`ManualBarrier`] |
+//! | Queues | [`FifoQueue`], [`PriorityQueue`], [`DelayQueue`], [`SegmentedQueue`], [`WorkQueue`] |
 //! | Shared state | [`Config`], [`Counter`], [`IdGenerator`], [`TreeCache`] |
-//! | Who is alive | [`Group`], [`Registry`] |
+//! | Who is alive | [`Group`], [`Registry`], [`TtlNode`] |
 //! | A protocol of your own | [`retry`], [`create_once`], [`Signal`], [`Habits`] |
 //!
 //! All of them behave alike in these ways:
@@ -29,7 +31,9 @@ mod create_once;
 mod election;
 mod error;
 mod habits;
+mod lease;
 mod lock;
+mod partitioner;
 mod parts;
 mod queue;
 #[cfg(feature = "zookeeper")]
@@ -45,7 +49,9 @@ pub use create_once::create_once;
 pub use election::*;
 pub use error::{Error, Result};
 pub use habits::{Habits, Habitual};
+pub use lease::Lease;
 pub use lock::*;
+pub use partitioner::{Partitioner, Share};
 pub use parts::{MAX_PATH_BYTES, MAX_PAYLOAD_BYTES, Sessions, Wait, retry};
 pub use queue::*;
 pub use signal::Signal;

@@ -195,7 +195,7 @@ impl<'a> Writer<'a> {
             // The answer to its handshake was lost, so no client ever had this session.
             EventKind::Commit(txn) if txn.ends_session() && self.client_of(event).is_none() => return None,
             EventKind::Commit(txn) if txn.ends_session() || self.went_unheard(txn) => Weight::Upset,
-            EventKind::Commit(txn) if is_reaping(txn) => Weight::Upset,
+            EventKind::Commit(txn) if is_reaping(txn) || txn.is_by_operator() => Weight::Upset,
             EventKind::Session { .. } | EventKind::Role { role: Role::Leading { .. }, .. } => Weight::Upset,
             EventKind::Process { change: ProcessChange::Restarted, .. } => Weight::Upset,
             // Clients send these by themselves, when a watcher is dropped or a session given up.
@@ -225,7 +225,15 @@ impl<'a> Writer<'a> {
                 let (Injected { kind, description, .. }, lifted) = self.faults[id];
                 let lasted = lifted.map(|lifted| rounded(lifted - event.at));
                 match (kind, lasted) {
-                    (FaultKind::Reset | FaultKind::Expiry | FaultKind::LostReply, _) | (_, None) => {
+                    (
+                        FaultKind::Reset
+                        | FaultKind::Expiry
+                        | FaultKind::LostReply
+                        | FaultKind::OperatorDelete
+                        | FaultKind::Restore,
+                        _,
+                    )
+                    | (_, None) => {
                         format!("FAULT: {description}")
                     }
                     (_, Some(lasted)) => format!("FAULT for {lasted:?}: {description}"),
@@ -239,6 +247,7 @@ impl<'a> Writer<'a> {
                     [delete] => format!("the ensemble ends a session of {who}, and deletes {}", delete.path()),
                     _ => format!("the ensemble ends a session of {who}, and deletes {} nodes", deletes.len()),
                 },
+                _ if txn.is_by_operator() => format!("the ensemble commits for an operator: {txn}"),
                 _ if is_reaping(txn) => format!("the ensemble reaps {}", txn.changes()[0].path()),
                 _ => format!("the ensemble commits for {who}: {txn}"),
             },

@@ -48,10 +48,13 @@ pub use families::{
     counter::CounterRecipe,
     election::{Candidate, ElectionRecipe},
     free_form::{ProcessState, Protocol},
+    lease::LeaseRecipe,
     lock::{FencedStore, LockRecipe},
+    partitioner::PartitionerRecipe,
     queue::{QueueRecipe, WorkQueueRecipe},
     registry::RegistryRecipe,
     shipped::Connect,
+    ttl_node::TtlNodeRecipe,
 };
 pub use harness::{
     campaign::{Campaign, Findings, Seeds},
@@ -68,8 +71,8 @@ pub use harness::{
 pub use zksim_models::{Client, CreateMode, check::Property, history::FaultKind};
 pub use zksim_reports::{Failure, Summary, Verdict};
 pub use zksim_sim::{
-    Action, Actor, Cast, ClientPick, Cluster, ClusterConfig, Condition, Engine, Fault, FaultPlan, Moment, ServerPick,
-    SimClient, Trigger, equal,
+    Action, Actor, Cast, ClientPick, Cluster, ClusterConfig, Condition, Engine, Fault, FaultPlan, Moment, NodePick,
+    ServerPick, SimClient, Trigger, equal,
 };
 
 /// ZooKeeper's vocabulary, as a test needs it. Code that also runs in production takes it from `zksim-models`.
@@ -86,12 +89,12 @@ pub mod recipes {
     #[cfg(feature = "zookeeper")]
     pub use zksim_recipes::real::RealClient;
     pub use zksim_recipes::{
-        Barrier, CacheEvent, CachedNode, Chroot, Config, Counter, Discovery, DoubleBarrier, Election, Error, FairLock,
-        FifoQueue, Group, GroupEvent, GroupView, Guard, Habits, Habitual, HandoffLock, HerdLock, IdGenerator,
-        Leadership, Lock, MasterElection, Membership, PriorityQueue, ReadLock, ReadWriteLock, Reentrant,
-        ReentrantGuard, Registration, Registry, Result, Revision, SegmentedQueue, Semaphore, ServiceInstance, Sessions,
-        Setting, Signal, SpinLock, Subscription, Task, TreeBarrier, TreeCache, Wait, WithAcl, WorkQueue, create_once,
-        retry,
+        Barrier, CacheEvent, CachedNode, Chroot, Config, Contender, Counter, DelayQueue, Discovery, DoubleBarrier,
+        Election, Error, FairLock, FifoQueue, Group, GroupEvent, GroupView, Guard, Habits, Habitual, HandoffLock,
+        HerdLock, IdGenerator, Leadership, Lease, Lock, ManualBarrier, MasterElection, Membership, MultiGuard,
+        MultiLock, Partitioner, PriorityQueue, ReadLock, ReadWriteLock, Reentrant, ReentrantGuard, Registration,
+        Registry, Result, Revision, SegmentedQueue, Semaphore, ServiceInstance, Sessions, Setting, Share, Signal,
+        SpinLock, Subscription, Task, TreeBarrier, TreeCache, TtlNode, Wait, WithAcl, WorkQueue, create_once, retry,
     };
 }
 

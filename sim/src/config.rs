@@ -10,6 +10,9 @@ pub const MAX_SERVERS: usize = 7;
 /// How many times longer than usual a hiccup can make a message take.
 pub(crate) const HICCUP_FACTOR: u32 = 32;
 
+/// What the Java client has for [`ClusterConfig::set_watches_bytes`].
+const SET_WATCHES_BYTES: usize = 128 * 1024;
+
 /// A simulated ensemble and its network. The default is three servers with ZooKeeper's sample settings, on a LAN.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -44,6 +47,12 @@ pub struct ClusterConfig {
     /// `jute.maxbuffer` on servers and clients. Whoever is sent a longer frame closes the connection.
     #[serde(skip_serializing_if = "is_default_frame_limit")]
     pub max_frame_bytes: usize,
+    /// The length of paths at which a `SimClient` starts another frame when it restores its watches.
+    #[serde(skip_serializing_if = "is_default_batch")]
+    pub set_watches_bytes: usize,
+    /// Whether a server that has no quorum gives new sessions for reading, and a `SimClient` takes one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
     /// How often the leader reaps container and TTL nodes.
     #[serde(with = "humantime_serde")]
     pub reap_interval: Duration,
@@ -61,6 +70,10 @@ pub struct ClusterConfig {
 
 fn is_default_frame_limit(bytes: &usize) -> bool {
     *bytes == MAX_FRAME_BYTES
+}
+
+fn is_default_batch(bytes: &usize) -> bool {
+    *bytes == SET_WATCHES_BYTES
 }
 
 /// Which servers clients try first. They fail over to any.
@@ -142,6 +155,8 @@ impl Default for ClusterConfig {
             fsync: Duration::from_micros(200),
             diff_window: 500,
             max_frame_bytes: MAX_FRAME_BYTES,
+            set_watches_bytes: SET_WATCHES_BYTES,
+            read_only: false,
             reap_interval: Duration::from_secs(60),
             placement: Placement::Anywhere,
             presets: Vec::new(),

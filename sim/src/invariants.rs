@@ -30,6 +30,13 @@ impl EnsembleMonitor {
         Ok(())
     }
 
+    /// An operator has taken every server back to the first `length` transactions, and to their epoch.
+    pub fn rewind(&mut self, length: u64) {
+        self.leaders.clear();
+        self.runs.retain(|(start, _)| *start < length);
+        self.length = length;
+    }
+
     /// All servers apply one and the same log. Returns whether this is the first to apply this transaction.
     #[inline]
     pub fn applies(&mut self, server: ServerId, position: u64, zxid: Zxid) -> Result<bool, Breach> {

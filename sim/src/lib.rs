@@ -21,13 +21,14 @@ pub mod serve;
 mod server;
 mod tap;
 mod tree;
+mod watch_kinds;
 pub mod wire;
 mod world;
 
 pub use client::SimClient;
 pub use config::{ClusterConfig, ConfigError, MAX_SERVERS, Placement, Preset};
 pub use engine::*;
-pub use fault::{Action, ClientPick, Direction, Fault, FaultPlan, Moment, ServerPick, Trigger, WriteKind};
+pub use fault::{Action, ClientPick, Direction, Fault, FaultPlan, Moment, NodePick, ServerPick, Trigger, WriteKind};
 pub use net::zones::{Zone, longest_zone_delay, servers_in};
 pub use process::{ClientAtWork, Link, Process, Socket};
 pub use processor::Costs;

@@ -54,7 +54,7 @@ pub(crate) struct Recorder {
     /// When a client last gave up on a silent server or learnt of an expiry, or a server last looked for a leader.
     pub last_timeout: Time,
 
-    monitor: EnsembleMonitor,
+    pub monitor: EnsembleMonitor,
     digest: FxHasher,
 }
 

@@ -3,12 +3,12 @@
 use crate::{
     ClusterConfig, ConfigError, MAX_SERVERS, Recording, ServerStatus, Stream,
     client::Clients,
-    fault::{Active, AwaitedReply},
-    net::{Due, LinkId, Network, Payload, Port},
+    fault::{Active, AwaitedReply, SlowTasks},
+    net::{Due, LinkId, Network, Payload, Port, Trouble},
     process::Processes,
     processor::Processors,
     recorder::Recorder,
-    server::{Ballot, Server},
+    server::{Availability, Ballot, Server},
     tap::{Reader, Tap},
     tree::Tree,
 };
@@ -37,6 +37,7 @@ pub(crate) struct Env {
     /// When a client's task was last woken, and whether its engine has yet to hear of that.
     pub last_wake: Time,
     pub has_woken: bool,
+    pub availability: [Availability; MAX_SERVERS],
     start_millis: i64,
     ballot_ports: [[Option<Port>; MAX_SERVERS]; MAX_SERVERS],
 }
@@ -70,6 +71,12 @@ impl Env {
         }
     }
 
+    /// What `client` would find if it opened a socket to `server` now. One that it cannot reach seems down.
+    pub fn availability_to(&self, client: ClientId, server: ServerId) -> Availability {
+        let is_stalled = |trouble: &Trouble| trouble.stalls_either_way(NodeId::Client(client), NodeId::Server(server));
+        if self.net.troubles.iter().any(is_stalled) { Availability::Down } else { self.availability[server.index()] }
+    }
+
     /// Ballots have links of their own that never close. A server that is down ignores what arrives on them.
     pub fn send_ballot(&mut self, to: ServerId, ballot: Ballot) {
         let from = ballot.from;
@@ -97,6 +104,7 @@ pub(crate) struct World {
     pub servers: Vec<Server>,
     pub clients: Clients,
     pub active: Map<FaultId, Active>,
+    pub slow_tasks: SlowTasks,
     pub faults_injected: usize,
     pub steps: u64,
     /// What has arrived on the links that stand for sockets. No message means that the link has closed.
@@ -123,6 +131,7 @@ impl World {
             awaited_replies: Vec::new(),
             last_wake: Time(0),
             has_woken: false,
+            availability: Default::default(),
             start_millis: DEFAULT_START_MILLIS,
             ballot_ports: Default::default(),
         };
@@ -133,6 +142,7 @@ impl World {
             servers,
             clients,
             active,
+            slow_tasks: SlowTasks::default(),
             faults_injected: 0,
             steps: 0,
             #[cfg(feature = "serve")]
@@ -285,7 +295,7 @@ impl World {
         length.is_some()
             && (0..).zip(&self.servers).all(agrees)
             && self.servers.iter().all(|server| server.settled_length() == length)
-            && self.env.tap.connections() == self.servers[0].status().sessions && self.env.processes.ids().all(|client| matches!(self.pending(client), None | Some(Pending::Timer)))
+            && self.env.tap.connections() == self.servers[0].status().sessions && self.env.processes.ids().all(|client| matches!(self.pending(client), None | Some(Pending::Timer | Pending::LaterZxid)))
             && self.env.net.is_quiet()
             && self.env.processors.iter().flat_map(|it| it.queued()).all(|payload| payload.kind() == MessageKind::Ping)
             // A timeout that a fault has brought near can still strike until the pings have gone round.

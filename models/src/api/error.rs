@@ -39,6 +39,8 @@ pub enum Error {
     AuthFailed = -115,
     #[error("the session moved to another server")]
     SessionMoved = -118,
+    #[error("the server is read-only, and did not apply the request")]
+    NotReadOnly = -119,
     #[error("no such watch")]
     NoWatcher = -121,
     #[error("reconfiguration is disabled")]

@@ -35,7 +35,7 @@ impl Op {
         Self::SetData { path: path.into(), data: data.into(), version }
     }
 
-    /// Fails its multi unless the node exists at this version.
+    /// Fails its multi unless the node exists at this version. A server refuses it outside a multi, and hangs up.
     pub fn check(path: &str, version: Option<i32>) -> Self {
         Self::Check { path: path.into(), version }
     }

@@ -6,7 +6,7 @@ use std::fmt;
 pub enum Response {
     /// To delete, check, sync and the others that return nothing.
     Done,
-    /// To create: the full path, counter included. Real ZooKeeper 3.8 sends no `Stat` inside a multi.
+    /// To create: the full path, counter included. ZooKeeper before 3.9 sends no `Stat` inside a multi.
     Created(NodePath, Stat),
     /// To setData, setACL, and exists on a node that is there.
     Stat(Stat),

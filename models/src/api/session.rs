@@ -30,9 +30,13 @@ impl Xid {
 pub enum SessionState {
     /// The connection looks sound. The session may still have ended without the client knowing.
     Connected,
+    /// The client is connected to a server that has no quorum. Reads may be out of date by any time, and writes fail
+    /// with [`Error::NotReadOnly`](crate::Error::NotReadOnly). The session gets another id with its next connection.
+    ReadOnly,
     /// The client is looking for a server. The session may or may not be alive.
     Disconnected,
-    /// A server said that the session has ended.
+    /// A server said that the session has ended, or none could be reached for so long that the client gave it up.
+    /// In that case the session and its nodes may last a while longer.
     Expired,
     /// A server refused a login.
     AuthFailed,
@@ -43,7 +47,7 @@ pub enum SessionState {
 impl SessionState {
     /// Whether the session can never be used again.
     pub fn is_terminal(self) -> bool {
-        !matches!(self, Self::Connected | Self::Disconnected)
+        !matches!(self, Self::Connected | Self::ReadOnly | Self::Disconnected)
     }
 }
 

@@ -42,12 +42,36 @@ pub enum AddWatchMode {
 /// Which watches on a path to check or remove.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum WatchKind {
-    /// Those set by a child listing.
+    /// One-shot watches set by a child listing.
     Child,
-    /// Those set by exists or getData.
+    /// One-shot watches set by exists or getData.
     Data,
-    /// Both.
+    /// All of them.
     Any,
+    /// Those set in [`AddWatchMode::Persistent`]. Servers before 3.9 do not know this kind.
+    Persistent,
+    /// Those set in [`AddWatchMode::PersistentRecursive`]. Servers before 3.9 do not know this kind.
+    PersistentRecursive,
+}
+
+impl WatchKind {
+    /// Whether such a watch on a node is told of this event at that node.
+    pub fn hears(self, event_type: EventType) -> bool {
+        match self {
+            Self::Child => matches!(event_type, EventType::NodeChildrenChanged | EventType::NodeDeleted),
+            Self::Data | Self::PersistentRecursive => event_type != EventType::NodeChildrenChanged,
+            Self::Any | Self::Persistent => true,
+        }
+    }
+}
+
+impl From<AddWatchMode> for WatchKind {
+    fn from(mode: AddWatchMode) -> Self {
+        match mode {
+            AddWatchMode::Persistent => Self::Persistent,
+            AddWatchMode::PersistentRecursive => Self::PersistentRecursive,
+        }
+    }
 }
 
 /// The events of one watch, as a [`Client`](crate::Client) backend hands them over.

@@ -19,6 +19,8 @@ pub enum StaleCause {
     SilentLink,
     /// It had been told of the disconnect, and still had time to let go.
     SteppingDown,
+    /// An operator had deleted its node, and it still had time to notice.
+    NodeDeleted,
 }
 
 /// What runs reached. A pass means little without it.

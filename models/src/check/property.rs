@@ -23,10 +23,14 @@ pub enum Property {
     NoOrphans,
     /// No acknowledged item is lost or handed out too often, and results match effects.
     Delivery,
+    /// A delayed item is handed out when it is due.
+    Delay,
     /// Nobody passes a barrier early.
     Barrier,
     /// After healing, every view equals the tree.
     Convergence,
+    /// A lookup shows what was so at some moment during its call.
+    Freshness,
     /// A call with a time limit neither outlasts it nor gives up long before it.
     TimeLimit,
     /// A holder is told of a loss only if something has happened that could cause one.

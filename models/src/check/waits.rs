@@ -87,6 +87,9 @@ impl<'a> Waits<'a> {
         self.evidence.extend(last_news.map(|(id, _)| id));
         match (waiting.watches.first(), waiting.pending) {
             (_, Some(Pending::Connection)) => "is still trying to connect".into(),
+            (_, Some(Pending::LaterZxid)) => {
+                "never gives up its session, though every server refuses it for having seen a later zxid".into()
+            }
             (Some(path), _) => format!("waits on {path}, {}", self.whose(path, client)),
             (None, Some(Pending::Reply)) => "waits for a reply".into(),
             (None, Some(Pending::Timer)) if !self.are_stuck => "sleeps".into(),

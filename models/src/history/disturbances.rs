@@ -34,8 +34,8 @@ impl Disturbances {
     /// Takes in the next event.
     pub fn apply(&mut self, event: &Event) {
         match event.kind {
-            // Until it resets the connection, this one only waits.
-            EventKind::FaultBegan(_, ref fault) if fault.kind == FaultKind::LostReply => {}
+            // These only wait, until they reset a connection or restart the servers.
+            EventKind::FaultBegan(_, ref fault) if matches!(fault.kind, FaultKind::LostReply | FaultKind::Restore) => {}
             EventKind::FaultBegan(id, ref fault) => {
                 let client = if let [NodeId::Client(client)] = fault.targets[..] { Some(client) } else { None };
                 self.faults.insert(id, (client, fault.delay));

@@ -44,6 +44,8 @@ pub struct Waiting {
 pub enum Pending {
     /// A connection to a server.
     Connection,
+    /// A server that has come as far as the last zxid that it saw. None has, since the ensemble lost data.
+    LaterZxid,
     /// The reply to a request.
     Reply,
     /// A timer.

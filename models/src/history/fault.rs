@@ -1,6 +1,7 @@
 use super::NodeId;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
+use strum::VariantArray;
 
 /// The kinds of fault that a run counts.
 #[derive(
@@ -49,6 +50,26 @@ pub enum FaultKind {
     Pause,
     /// A client's clock runs fast or slow.
     ClockDrift,
+    /// Some tasks of a client run late, so that replies and other tasks get ahead of them.
+    SlowTask,
+    /// An operator deletes a client's ephemeral node, or a parent with all below it.
+    OperatorDelete,
+    /// Every server restarts with no data.
+    Wipe,
+    /// Every server restarts from a backup.
+    Restore,
+}
+
+impl FaultKind {
+    /// The kinds that a scenario has unless it asks for others: all but those that destroy data.
+    pub fn defaults() -> impl Iterator<Item = Self> {
+        Self::VARIANTS.iter().copied().filter(|kind| !kind.destroys_data())
+    }
+
+    /// Whether it takes away what the ensemble has committed.
+    pub fn destroys_data(self) -> bool {
+        matches!(self, Self::OperatorDelete | Self::Wipe | Self::Restore)
+    }
 }
 
 /// Tells apart the faults of one run.

@@ -27,7 +27,7 @@ pub use roles::Roles;
 pub use txn::{Change, Txn, TxnBody};
 pub use view::View;
 
-use crate::{Map, NodePath, SessionId};
+use crate::{Map, NodePath, SessionId, Set};
 use std::{
     any::Any,
     sync::{Arc, Mutex},
@@ -170,6 +170,21 @@ impl History {
     /// The commit that ended each session that has ended.
     pub fn session_ends(&self) -> Map<SessionId, EventId> {
         self.commits().rev().filter(|(_, txn)| txn.ends_session()).map(|(id, txn)| (txn.session, id)).collect()
+    }
+
+    /// The commits in which an operator deleted ephemeral nodes, each with the owners of those.
+    pub fn evictions(&self) -> Map<EventId, Set<ClientId>> {
+        let mut evictions: Map<_, Set<_>> = Map::default();
+        let Some((last, _)) = self.commits().rfind(|(_, txn)| txn.is_by_operator()) else { return evictions };
+        let (mut tree, owners) = (self.initial.clone(), self.session_owners());
+        for (id, txn) in self.commits().take_while(|(id, _)| *id <= last) {
+            if txn.is_by_operator() {
+                let owner = |change: &Change| owners.get(&tree.nodes.get(change.path())?.owner?);
+                evictions.entry(id).or_default().extend(txn.changes().iter().filter_map(owner));
+            }
+            tree.apply(id, txn);
+        }
+        evictions
     }
 
     /// What `derive` makes of this history. It runs once for each type `T`, however many checkers ask.

@@ -32,7 +32,8 @@ pub enum Remark {
     Called(&'static str, bool),
     /// A call with a time limit returned.
     Timed(TimedCall),
-    /// One of its threads, described by these words, stands still while the others run. `None` says that it runs again.
+    /// One of its threads or tasks, described by these words, stands still while the others run. `None` says that it runs again.
+    /// There are no words if a fault tells of it.
     Stalled(Option<String>),
     /// Something that would fail the run is let pass, for this reason.
     Excused(&'static str),
@@ -40,10 +41,10 @@ pub enum Remark {
 
 impl Note for Remark {
     fn shown(&self) -> Shown {
-        if matches!(self, Self::Says(_) | Self::Believes(_) | Self::Claims(_) | Self::Stalled(Some(_))) {
-            Shown::Marked
-        } else {
-            Shown::IfCited
+        match self {
+            Self::Says(_) | Self::Believes(_) | Self::Claims(_) => Shown::Marked,
+            Self::Stalled(Some(words)) if !words.is_empty() => Shown::Marked,
+            _ => Shown::IfCited,
         }
     }
 }
@@ -59,8 +60,9 @@ impl fmt::Display for Remark {
             Self::Called(name, true) => write!(f, "succeeds with {name}"),
             Self::Called(name, false) => write!(f, "is refused by {name}"),
             Self::Timed(call) => write!(f, "returns from {}({:?})", call.name, call.limit),
+            Self::Stalled(Some(words)) if words.is_empty() => f.write_str("has a task held up"),
             Self::Stalled(Some(words)) => write!(f, "stalls {words}"),
-            Self::Stalled(None) => f.write_str("runs its stalled thread again"),
+            Self::Stalled(None) => f.write_str("is no longer stalled"),
             Self::Excused(why) => write!(f, "is excused: {why}"),
         }
     }

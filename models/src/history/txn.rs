@@ -79,6 +79,14 @@ impl Change {
 }
 
 impl Txn {
+    /// The session of an operator's changes. What a wipe or a restore does to the tree is told as one of those.
+    pub const OPERATOR: SessionId = SessionId(-1);
+
+    /// Whether an operator made it, and no client.
+    pub fn is_by_operator(&self) -> bool {
+        self.session == Self::OPERATOR
+    }
+
     /// Its changes to the tree, in order.
     pub fn changes(&self) -> &[Change] {
         match &self.body {

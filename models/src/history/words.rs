@@ -29,6 +29,9 @@ impl fmt::Display for EventKind {
             Self::Note { note, .. } => fmt::Display::fmt(&**note, f),
             Self::Commit(txn) => write!(f, "commit {}: {txn}", txn.zxid),
             Self::Session { state: SessionState::Connected, server, .. } => write!(f, "connects to {server}"),
+            Self::Session { state: SessionState::ReadOnly, server, .. } => {
+                write!(f, "connects to {server}, which has no quorum and is read-only")
+            }
             Self::Session { state: SessionState::Disconnected, server, .. } => {
                 write!(f, "loses its connection to {server}")
             }

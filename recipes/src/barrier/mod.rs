@@ -2,10 +2,12 @@
 
 mod double;
 mod gate;
+mod manual;
 mod single;
 mod tree;
 
 pub use double::DoubleBarrier;
+pub use manual::ManualBarrier;
 pub use single::Barrier;
 pub use tree::TreeBarrier;
 

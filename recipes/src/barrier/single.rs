@@ -1,10 +1,11 @@
 use super::{gate::Gate, in_time};
 use crate::{
     Error, MAX_PAYLOAD_BYTES, Result,
-    parts::{Ephemeral, Tag, Tries, check_ops, checked_child, checked_path, children},
+    parts::{Ephemeral, Tag, Tries, UNWATCHED_TIME, check_ops, checked_child, checked_path, children, until_changed},
 };
+use futures_lite::FutureExt;
 use std::time::Duration;
-use zksim_models::{Client, CreateMode, Map, NodePath, Op};
+use zksim_models::{self as zk, Client, CreateMode, EventType, Map, NodePath, Op};
 
 /// More than a round's number, a tag and the framing add to an arrival's path, in the transaction that checks all of them.
 const CHECK_OVERHEAD_BYTES: usize = 76;
@@ -13,7 +14,7 @@ const CHECK_OVERHEAD_BYTES: usize = 76;
 ///
 /// A round opens only at a moment when `parties` members of different names are all waiting for it. It then stays
 /// open, as do all earlier rounds, so a slow or restarted member still passes. A member that times out, drops its
-/// call or loses its session stops counting. Opening wakes every member at once; for hundreds of them, use
+/// call or loses its session stops counting. One whose node is deleted from outside arrives again. Opening wakes every member at once; for hundreds of them, use
 /// [`TreeBarrier`](super::TreeBarrier).
 ///
 /// ```
@@ -75,7 +76,7 @@ impl<C: Client> Barrier<C> {
         let gate = Gate { client, path: self.path.clone(), round };
         let mut arrival = Ephemeral::tagged(client, path, b"", CreateMode::Ephemeral);
         loop {
-            arrival.create().await?;
+            let (own, _) = arrival.create().await?.ok_or(zk::Error::NodeExists)?;
             let Some((stat, gate_changed)) = gate.watch_if_shut().await? else { return Ok(arrival) };
             if stat.num_children as usize >= self.parties {
                 // A member's earlier try or earlier life may still have a node, and counts once.
@@ -94,7 +95,14 @@ impl<C: Client> Barrier<C> {
                     continue;
                 }
             }
-            gate_changed.await;
+            let is_deleted = async {
+                client.sleep(UNWATCHED_TIME).await;
+                until_changed(client, &own).await.map(|()| true)
+            };
+            let is_parent_deleted = async { Ok(gate_changed.await.event_type == EventType::NodeDeleted) };
+            if is_parent_deleted.or(is_deleted).await? {
+                arrival.doubt();
+            }
             if gate.is_open().await? {
                 return Ok(arrival);
             }

@@ -55,8 +55,15 @@ impl<C: Client> TreeBarrier<C> {
             gate("up", child).until_open().await?;
         }
         if self.member > 0 {
-            gate("up", self.member).open().await?;
-            gate("down", (self.member - 1) / self.fanout).until_open().await?;
+            let down = gate("down", (self.member - 1) / self.fanout);
+            // The watch comes first, so that it tells if the word that goes up is deleted with the parent.
+            while let Some((_, changed)) = down.watch_if_shut().await? {
+                gate("up", self.member).open().await?;
+                changed.await;
+                if down.is_open().await? {
+                    break;
+                }
+            }
         }
         if !children.is_empty() {
             gate("down", self.member).open().await?;

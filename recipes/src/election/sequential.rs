@@ -1,7 +1,7 @@
 use super::Leadership;
 use crate::{
     Result, Sessions, Wait,
-    lock::take_turn,
+    lock::{Access, take_turn},
     parts::{
         Place, catch_up, check_payload, checked_path, children, data, in_order, until_changed, watch_children, within,
     },
@@ -78,8 +78,9 @@ impl<C: Client> Election<C> {
     }
 
     async fn stand(&self) -> Result<Option<Leadership<C>>> {
-        let contest =
-            |client| take_turn(Place::new(&client, &self.path, "-n-", &self.name), &self.path, Wait::Yes, |_| true);
+        let contest = |client| {
+            take_turn(Place::new(&client, &self.path, "-n-", &self.name), &self.path, Wait::Yes, Access::Exclusive)
+        };
         Leadership::win(&self.sessions, contest).await
     }
 

@@ -1,15 +1,12 @@
-use super::deposal::Deposal;
+use super::{contenders::REVOKE, deposal::Deposal};
 use crate::{
     Error, Result, Token,
-    parts::{COUNTER_LIMIT, Ephemeral, Tag, Tries, check_ops, is_loss, rank, retry},
+    parts::{COUNTER_LIMIT, Ephemeral, Tag, Tries, UNWATCHED_TIME, check_ops, is_deferral, is_loss, rank, retry},
 };
 use futures_lite::FutureExt;
 use futures_util::lock::Mutex as Turnstile;
 use std::time::Duration;
 use zksim_models::{self as zk, Client, CreateMode, MultiError, NodePath, Op, Response, Session, Zxid};
-
-/// How long a lock is held before its holder watches its own node. Shorter holds save that request.
-const UNWATCHED_HOLD: Duration = Duration::from_secs(1);
 
 /// A hold on a lock. Dropping it releases the lock in the background.
 ///
@@ -39,7 +36,7 @@ impl<C: Client> Guard<C> {
     /// `granted_in` is the session as it was before the request that proved the grant.
     pub(crate) fn new(node: Ephemeral<C>, path: NodePath, czxid: Zxid, granted_in: Session) -> Self {
         tracing::debug!(%path, token = czxid.0, session = %granted_in.id, "granted");
-        let deposal = Deposal::watch(node.client(), path.clone(), czxid, granted_in, UNWATCHED_HOLD);
+        let deposal = Deposal::watch(node.client(), path.clone(), czxid, granted_in, UNWATCHED_TIME);
         Self { node, path, token: Token(czxid.0), granted_in, deposal, sibling: None }
     }
 
@@ -91,7 +88,12 @@ impl<C: Client> Guard<C> {
     /// [`Error::LockLost`] and [`Error::Refused`] mean that nothing was written. [`Error::OutcomeUnknown`] means that
     /// the connection dropped; the writes are not repeated.
     pub async fn multi(&self, ops: impl IntoIterator<Item = Op>) -> Result<Vec<Response>> {
-        let mut txn: Vec<_> = self.node.checks(&self.path).collect();
+        self.multi_with(&[], ops).await
+    }
+
+    /// As [`Guard::multi`], while `others` are held too. Their nodes must have tags in their names.
+    pub(super) async fn multi_with(&self, others: &[Self], ops: impl IntoIterator<Item = Op>) -> Result<Vec<Response>> {
+        let mut txn: Vec<_> = [self].into_iter().chain(others).flat_map(|it| it.node.checks(&it.path)).collect();
         let mut checks = txn.len();
         txn.extend(ops);
         check_ops(&txn)?;
@@ -109,12 +111,32 @@ impl<C: Client> Guard<C> {
                 Err(refusal) => refusal,
             };
             match (index.map(|index| index.checked_sub(checks)), error) {
-                (_, zk::Error::Throttled) => tries.failed(client, error).await?,
+                _ if is_deferral(error) => tries.failed(client, error).await?,
                 (Some(None), zk::Error::NoNode | zk::Error::SessionExpired) => return Err(Error::LockLost),
                 _ if is_loss(error) || error == zk::Error::SessionExpired => return Err(Error::OutcomeUnknown),
                 (Some(None) | None, _) => return Err(error.into()),
                 (Some(index), _) => return Err(Error::Refused(MultiError { index, error })),
             }
+        }
+    }
+
+    /// Waits until someone has asked this holder to let go, with [`FairLock::revoke`](super::FairLock::revoke) or
+    /// Curator's `Revoker`. It is for the holder to do so. This also returns if the holder's node or session has gone.
+    pub async fn revoked(&self) {
+        let client = self.node.client();
+        while let Ok((data, _, changed)) = retry(client, || client.get_and_watch_data(&self.path)).await
+            && data != REVOKE
+        {
+            changed.await;
+        }
+    }
+
+    /// Replaces the data of the holder's node.
+    pub(super) async fn mark(&self, data: &[u8]) -> Result<()> {
+        let client = self.node.client();
+        match retry(client, || client.set_data(&self.path, data, None)).await {
+            Err(zk::Error::NoNode | zk::Error::SessionExpired) => Err(Error::LockLost),
+            outcome => Ok(outcome.map(drop)?),
         }
     }
 

@@ -59,7 +59,7 @@ impl<C: Client> HandoffLock<C> {
     async fn handed_over(&self, ticket: u64, czxid: Zxid) -> Result<Option<Session>> {
         let (client, ahead) = (&self.client, self.ticket_path(ticket - 1));
         let session = client.connected().await?;
-        let Some(watcher) = watch_ahead(client, &ahead, czxid).await? else { return Ok(None) };
+        let Some((_, watcher)) = watch_ahead(client, &ahead, czxid).await? else { return Ok(None) };
         // After a reconnect, a node that was deleted and created again also looks written to.
         let written = watcher.await.event_type == EventType::NodeDataChanged;
         Ok((written && client.session() == session).then_some(session))
@@ -90,7 +90,7 @@ impl<C: Client> HandoffLock<C> {
                 Some(name) => self.path.child(name),
             };
             may_be_next = ticket(&ahead).is_some_and(|below| Some(below + 1) == ticket(&path));
-            if !may_be_next && let Some(watcher) = watch_ahead(&self.client, &ahead, czxid).await? {
+            if !may_be_next && let Some((_, watcher)) = watch_ahead(&self.client, &ahead, czxid).await? {
                 watcher.await;
             }
         };

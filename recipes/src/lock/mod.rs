@@ -1,23 +1,30 @@
 //! Locks. They differ in fairness and cost, and all hand out the same [`Guard`].
 
+mod contenders;
 mod deposal;
 mod fair;
 mod guard;
 mod handoff;
 mod login;
+mod multi;
 mod read_write;
 mod reentrant;
 mod semaphore;
 mod single;
 
+pub use contenders::Contender;
 pub use fair::FairLock;
 pub use guard::Guard;
 pub use handoff::HandoffLock;
+pub use multi::{MultiGuard, MultiLock};
 pub use read_write::{ReadLock, ReadWriteLock};
 pub use reentrant::{Reentrant, ReentrantGuard};
 pub use semaphore::Semaphore;
 pub use single::{HerdLock, SpinLock};
-pub(crate) use {fair::take_turn, single::race};
+pub(crate) use {
+    fair::{Access, take_turn},
+    single::race,
+};
 
 use crate::{
     Result, Wait,

@@ -1,11 +1,13 @@
-use super::{FairLock, Guard, Lock, fair::take_turn};
+use super::{
+    Contender, FairLock, Guard, Lock,
+    contenders::Mark,
+    fair::{Access, READER_LABEL, take_turn},
+};
 use crate::{
-    Result, Wait,
+    Error, Result, Wait,
     parts::{Place, checked_path},
 };
 use zksim_models::{Client, NodePath};
-
-const READER_LABEL: &str = "-read-";
 
 /// A lock that many readers or one writer hold.
 ///
@@ -33,8 +35,27 @@ pub struct ReadWriteLock<C> {
 impl<C: Client> ReadWriteLock<C> {
     /// The lock at `path`.
     pub fn new(client: &C, path: &str) -> Result<Self> {
-        let read = ReadLock { client: client.clone(), path: checked_path(path)? };
+        let read = ReadLock { client: client.clone(), path: checked_path(path)?, data: Vec::new() };
         Ok(Self { read, write: FairLock::new(client, path)? })
+    }
+
+    /// As [`FairLock::with_name`], for both sides.
+    pub fn with_name(self, name: &[u8]) -> Result<Self> {
+        let write = self.write.with_name(name)?;
+        Ok(Self { read: ReadLock { data: write.data.clone(), ..self.read }, write })
+    }
+
+    /// The holders, and then the waiters in order.
+    pub async fn contenders(&self) -> Result<Vec<Contender>> {
+        self.write.contenders().await
+    }
+
+    /// Makes a writer's hold a reader's, with no other writer between. The readers just behind it then get in.
+    pub async fn downgrade(&self, writer: &Guard<C>) -> Result<()> {
+        if writer.path().parent() != &*self.read.path {
+            return Err(Error::InvalidArgument("the guard is of another lock"));
+        }
+        writer.mark(&Mark::Downgraded.after(&self.write.data)).await
     }
 
     /// The shared side.
@@ -53,6 +74,7 @@ impl<C: Client> ReadWriteLock<C> {
 pub struct ReadLock<C> {
     client: C,
     path: NodePath,
+    data: Vec<u8>,
 }
 
 impl<C: Client> Lock for ReadLock<C> {
@@ -63,7 +85,7 @@ impl<C: Client> Lock for ReadLock<C> {
     }
 
     async fn contend(&self, wait: Wait) -> Result<Option<Guard<C>>> {
-        let place = Place::new(&self.client, &self.path, READER_LABEL, b"");
-        take_turn(place, &self.path, wait, |name| !name.contains(READER_LABEL)).await
+        let place = Place::new(&self.client, &self.path, READER_LABEL, &self.data);
+        take_turn(place, &self.path, wait, Access::Shared).await
     }
 }

@@ -9,11 +9,15 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
+    time::Duration,
 };
 use zksim_models::{
     Acl, Acls, Client, CreateMode, Data, Error, MultiError, NodePath, Op, Permissions, Reply, Request, Response,
     Result, Zxid,
 };
+
+/// How long a node is there before its owner watches it for a delete from outside. Shorter lives save that request.
+pub(crate) const UNWATCHED_TIME: Duration = Duration::from_secs(1);
 
 /// An ephemeral node, from before its create until after its delete.
 ///

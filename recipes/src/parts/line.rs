@@ -112,10 +112,14 @@ impl<C: Client> Place<C> {
     }
 }
 
-/// Watches a node that was ahead of the one created at `czxid`, unless it is gone or its name has passed to a later one.
-pub(crate) async fn watch_ahead(client: &impl Client, path: &str, czxid: Zxid) -> Result<Option<OneshotWatcher>> {
+/// Reads and watches a node that was ahead of the one created at `czxid`, unless it is gone or its name has passed to a later one.
+pub(crate) async fn watch_ahead(
+    client: &impl Client,
+    path: &str,
+    czxid: Zxid,
+) -> Result<Option<(Vec<u8>, OneshotWatcher)>> {
     let watched = found(retry(client, || client.get_and_watch_data(path)).await)?;
-    Ok(watched.filter(|(_, stat, _)| stat.czxid < czxid).map(|(.., watcher)| watcher))
+    Ok(watched.filter(|(_, stat, _)| stat.czxid < czxid).map(|(data, _, watcher)| (data, watcher)))
 }
 
 #[cfg(test)]

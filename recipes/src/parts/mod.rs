@@ -1,5 +1,6 @@
 //! What the recipes share: retries, nodes that survive lost replies, and waiting in line.
 
+mod clock;
 mod ephemeral;
 mod limits;
 mod line;
@@ -11,7 +12,8 @@ mod tag;
 mod version;
 mod witness;
 
-pub(crate) use ephemeral::{Ephemeral, Writers};
+pub(crate) use clock::{ensemble_time, time_after};
+pub(crate) use ephemeral::{Ephemeral, UNWATCHED_TIME, Writers};
 pub use limits::{MAX_PATH_BYTES, MAX_PAYLOAD_BYTES};
 pub(crate) use limits::{check_ops, check_payload, checked_child, checked_path};
 pub(crate) use line::{COUNTER_LIMIT, Place, in_order, rank, watch_ahead};
@@ -19,8 +21,8 @@ pub(crate) use parents::{create_path, inherited, narrowed, prepare_parent, read_
 pub(crate) use receipt::Receipt;
 pub use retry::retry;
 pub(crate) use retry::{
-    MOST_LOSSES, Tries, catch_up, children, data, fired_or_reconnected, found, is_loss, is_passing, until_changed,
-    watch_children, within,
+    MOST_LOSSES, Tries, catch_up, children, data, fired_or_reconnected, found, is_deferral, is_loss, is_passing,
+    until_changed, watch_children, within,
 };
 pub use sessions::Sessions;
 pub(crate) use sessions::until_ended;

@@ -1,6 +1,6 @@
 //! A transaction that takes effect once, however often its reply is lost.
 
-use super::{Tag, Tries, inherited, is_passing, prepare_parent, restore_parent, retry};
+use super::{Tag, Tries, inherited, is_deferral, is_passing, prepare_parent, restore_parent, retry};
 use crate::{Error, Result};
 use zksim_models::{self as zk, Client, CreateMode, MultiError, NodePath, Op, Response};
 
@@ -35,7 +35,7 @@ impl<C: Client> Receipt<C> {
             match (refusal.index, refusal.error) {
                 (Some(0), zk::Error::NodeExists) => return Ok(Ok(Vec::new())),
                 (_, error) if is_passing(error) => {
-                    self.may_exist = was_unsure || error != zk::Error::Throttled;
+                    self.may_exist = was_unsure || !is_deferral(error);
                     tries.failed(&self.client, error).await.map_err(|_| Error::OutcomeUnknown)?;
                     continue;
                 }

@@ -15,9 +15,14 @@ pub(crate) const MOST_LOSSES: u32 = 20;
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
+/// Whether the server turned the request down for now, being overloaded or read-only, and applied nothing.
+pub(crate) fn is_deferral(error: Error) -> bool {
+    matches!(error, Error::Throttled | Error::NotReadOnly)
+}
+
 /// Whether the same request may yet succeed.
 pub(crate) fn is_passing(error: Error) -> bool {
-    is_loss(error) || error == Error::Throttled
+    is_loss(error) || is_deferral(error)
 }
 
 /// The failed tries of one request.
@@ -31,7 +36,7 @@ impl Tries {
     /// Counts a [passing](is_passing) error, and lets an overloaded server rest. Too many losses are `ConnectionLoss`.
     pub async fn failed(&mut self, client: &impl Client, error: Error) -> Result<()> {
         tracing::debug!(session = %client.session().id, %error, "trying a request again");
-        if error == Error::Throttled {
+        if is_deferral(error) {
             self.pause = (2 * self.pause).clamp(FIRST_PAUSE, LONGEST_PAUSE);
             Box::pin(client.sleep(self.pause)).await;
             return Ok(());
@@ -43,7 +48,7 @@ impl Tries {
 
 /// Repeats a read, or a write that is harmless to repeat, until it is answered or the session ends.
 ///
-/// It waits out dropped connections and throttling. After 20 drops in a row it fails with `ConnectionLoss`.
+/// It waits out dropped connections, throttling and read-only servers. After 20 drops in a row it fails with `ConnectionLoss`.
 pub async fn retry<T, F: Future<Output = Result<T>>>(client: &impl Client, mut call: impl FnMut() -> F) -> Result<T> {
     let mut tries = Tries::default();
     loop {

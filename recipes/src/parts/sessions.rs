@@ -1,8 +1,11 @@
 use crate::{Error, Result};
 use futures_lite::future::Boxed;
 use futures_util::lock::Mutex as Turnstile;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use zksim_models::{self as zk, Client, SessionId, SessionState};
+use std::sync::{
+    Arc, Mutex, MutexGuard, PoisonError,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+use zksim_models::{self as zk, Client, SessionState};
 
 /// A session, and then each of those that replace it when it expires.
 ///
@@ -14,7 +17,8 @@ pub struct Sessions<C: Client>(Arc<Shared<C>>);
 
 #[derive(Debug)]
 struct Shared<C: Client> {
-    given: SessionId,
+    /// Whether the newest session was opened here, and is not the user's.
+    is_renewed: AtomicBool,
     newest: Mutex<C>,
     /// The opening of the next session. It is kept here so that a cancelled call leaves no stray one.
     renewal: Turnstile<Option<Boxed<zk::Result<C>>>>,
@@ -22,8 +26,8 @@ struct Shared<C: Client> {
 
 impl<C: Client> From<&C> for Sessions<C> {
     fn from(client: &C) -> Self {
-        let (given, newest) = (client.session().id, Mutex::new(client.clone()));
-        Self(Arc::new(Shared { given, newest, renewal: Turnstile::new(None) }))
+        let (is_renewed, newest) = (AtomicBool::new(false), Mutex::new(client.clone()));
+        Self(Arc::new(Shared { is_renewed, newest, renewal: Turnstile::new(None) }))
     }
 }
 
@@ -45,6 +49,7 @@ impl<C: Client> Sessions<C> {
                     let next = next?;
                     tracing::info!(expired = %client.session().id, session = %next.session().id, "opened a new session");
                     *self.0.newest() = next;
+                    self.0.is_renewed.store(true, Relaxed);
                 }
                 state if state.is_terminal() => return Err(Error::SessionEnded),
                 _ => return Ok(client),
@@ -81,8 +86,7 @@ impl<C: Client> Shared<C> {
 impl<C: Client> Drop for Shared<C> {
     fn drop(&mut self) {
         let client = self.newest();
-        let session = client.session();
-        if session.id != self.given && !session.state.is_terminal() {
+        if self.is_renewed.load(Relaxed) && !client.session().state.is_terminal() {
             let closing = client.clone();
             client.spawn(async move {
                 // A close that reaches no server would leave the session's nodes until it expires.

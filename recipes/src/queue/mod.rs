@@ -1,5 +1,6 @@
 //! Queues. An item is a persistent sequential node, so it outlives its producer.
 
+mod delay;
 mod fifo;
 mod folder;
 mod priority;
@@ -7,6 +8,7 @@ mod segmented;
 mod taker;
 mod work;
 
+pub use delay::DelayQueue;
 pub use fifo::FifoQueue;
 pub use priority::PriorityQueue;
 pub use segmented::SegmentedQueue;

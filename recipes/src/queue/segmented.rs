@@ -9,7 +9,7 @@ use crate::{
     },
 };
 use std::collections::VecDeque;
-use zksim_models::{self as zk, Acls, Client, CreateMode, NodePath, Op, Response, sequence_number};
+use zksim_models::{self as zk, Acls, Client, CreateMode, NodePath, Op, Response, Zxid, sequence_number};
 
 const DEFAULT_SEGMENT_ITEMS: u32 = 500;
 /// The data version of a segment that still takes puts. Sealing it is its only write.
@@ -79,11 +79,18 @@ async fn attempt(client: &impl Client, ops: Vec<Op>) -> Result<()> {
     }
 }
 
-/// The numbers of the first and the last segment.
-async fn segments<C: Client>(folder: &Folder<C>) -> Result<(u64, u64)> {
+/// The segments as one listing showed them.
+struct Segments {
+    first: u64,
+    last: u64,
+    /// Numbers come again if the queue is deleted and made anew. Such a segment is younger than this.
+    changed: Zxid,
+}
+
+async fn segments<C: Client>(folder: &Folder<C>) -> Result<Segments> {
     let (client, parent) = (&folder.client, folder.path.child("segments"));
     loop {
-        let Some(names) = found(retry(client, || client.list_children(&parent)).await)? else {
+        let Some((names, stat)) = found(retry(client, || client.get_children(&parent)).await)? else {
             // Together, so that a slow client cannot bring segment 0 back after it has been used up.
             create_path(client, &folder.path).await?;
             let acls = prepare_parent(client, &folder.path, CreateMode::Persistent).await?;
@@ -92,7 +99,9 @@ async fn segments<C: Client>(folder: &Folder<C>) -> Result<(u64, u64)> {
             continue;
         };
         let numbers = || names.iter().filter_map(|name| name.parse::<u64>().ok());
-        return numbers().min().zip(numbers().max()).ok_or(Error::Incompatible(parent, "has no segment"));
+        let (first, last) =
+            numbers().min().zip(numbers().max()).ok_or(Error::Incompatible(parent, "has no segment"))?;
+        return Ok(Segments { first, last, changed: stat.pzxid });
     }
 }
 
@@ -111,16 +120,20 @@ impl Default for Tail {
 impl Tail {
     async fn put<C: Client>(&mut self, folder: &Folder<C>, payload: &[u8]) -> Result<()> {
         check_payload(payload)?;
-        let mut refused = None;
+        let mut listed = None;
         loop {
             let number = match self.segment {
                 Some(number) => number,
-                None => *self.segment.insert(segments(folder).await?.1),
+                None => {
+                    let Segments { last, changed, .. } = segments(folder).await?;
+                    if listed.replace(changed) == Some(changed) {
+                        let problem = "is sealed, yet no segment follows it";
+                        return Err(Error::Incompatible(segment_path(folder, last), problem));
+                    }
+                    *self.segment.insert(last)
+                }
             };
             let segment = segment_path(folder, number);
-            if refused == Some(number) {
-                return Err(Error::Incompatible(segment, "is sealed, yet no segment follows it"));
-            }
             let ops = [Op::check(&segment, Some(OPEN)), folder.new_item(&segment, "", payload)];
             match folder.receipt().commit(&ops).await? {
                 Ok(responses) => {
@@ -132,7 +145,7 @@ impl Tail {
                     }
                     return Ok(());
                 }
-                Err(refusal) if refusal.index == Some(0) => (refused, self.segment) = (Some(number), None),
+                Err(refusal) if refusal.index == Some(0) => self.segment = None,
                 Err(refusal) => return Err(refusal.error.into()),
             }
         }
@@ -157,7 +170,8 @@ async fn seal<C: Client>(folder: &Folder<C>, number: u64) -> Result<u64> {
 /// The first segment, and the rest of its last listing.
 #[derive(Debug, Default)]
 struct Head {
-    segment: Option<NodePath>,
+    /// With the last change to the list that it was first in.
+    segment: Option<(NodePath, Zxid)>,
     items: VecDeque<String>,
 }
 
@@ -166,9 +180,12 @@ impl<C: Client> Order<C> for Head {
         let client = &folder.client;
         let mut seen_empty = false;
         loop {
-            let segment = match &self.segment {
+            let (segment, listed) = match &self.segment {
                 Some(segment) => segment.clone(),
-                None => self.segment.insert(segment_path(folder, segments(folder).await?.0)).clone(),
+                None => {
+                    let Segments { first, changed, .. } = segments(folder).await?;
+                    self.segment.insert((segment_path(folder, first), changed)).clone()
+                }
             };
             if let Some(name) = self.items.front() {
                 return Ok(Some(segment.child(name)));
@@ -181,7 +198,7 @@ impl<C: Client> Order<C> for Head {
             } else {
                 retry(client, || client.get_children(&segment)).await.map(|(names, stat)| (names, stat, None))
             };
-            let Some((names, stat, watcher)) = found(listing)? else {
+            let Some((names, stat, watcher)) = found(listing)?.filter(|(_, stat, _)| stat.czxid <= listed) else {
                 self.segment = None;
                 continue;
             };
@@ -221,7 +238,7 @@ impl<C: Client> Order<C> for Head {
             _ => format!("{RETURNED}{:0>20}-{position:010}", segment.name()),
         };
         loop {
-            let first = segment_path(&folder, segments(&folder).await?.0);
+            let first = segment_path(&folder, segments(&folder).await?.first);
             match folder.receipt().commit(&[Op::create(&first.child(&name), &payload, CreateMode::Persistent)]).await? {
                 Err(refusal) if refusal.error == zk::Error::NoNode => {}
                 outcome => return Ok(outcome.map(drop).map_err(zk::Error::from)?),

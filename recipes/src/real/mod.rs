@@ -40,12 +40,12 @@ use zksim_models::{Acls, Client, Error, Reply, Request, Result, Session, Session
 /// A session on a real ensemble. Dropping the last clone closes it. If the runtime shuts down first, the session
 /// reports `Closed` and is left to expire.
 ///
-/// The simulator models the Java client of ZooKeeper 3.8. With T the session timeout, this one differs as follows:
+/// The simulator models the Java client of ZooKeeper 3.9. With T the session timeout, this one differs as follows:
 ///
 /// - It drops a silent connection after 2T/5, not 2T/3.
 /// - After 7T/5 without a connection it reports expiry by itself. The session may outlive that report.
 /// - A call made while disconnected waits for the next connection or the end of the session.
-/// - A create inside a multi returns a default `Stat`, unless the server sends one, which 3.8 mostly does not.
+/// - A create inside a multi returns a default `Stat`, unless the server sends one, as it does from 3.9.
 /// - Null data is written and read as empty. Any create at the path `/` fails with [`Error::BadArguments`].
 /// - It keeps watches and pings to itself, so such requests fail with [`Error::Unimplemented`].
 /// - It restores each watch with a read of its own, and reports the connection only then.

@@ -7,6 +7,7 @@ mod group;
 mod instance;
 mod membership;
 mod registry;
+mod ttl_node;
 
 pub use cache::{CacheEvent, CachedNode, TreeCache};
 pub use config::{Config, Revision, Setting, Subscription};
@@ -14,3 +15,4 @@ pub use group::{Group, GroupEvent, GroupView};
 pub use instance::ServiceInstance;
 pub use membership::Membership;
 pub use registry::{Discovery, Registration, Registry};
+pub use ttl_node::TtlNode;

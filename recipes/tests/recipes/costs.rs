@@ -73,6 +73,22 @@ fn uncontended_calls_cost_what_the_docs_say() {
             cost(actor, async || TreeCache::start(zk, "/counter").await).await?,
         ];
         assert_eq!(state, [2, 2, 3, 2, 4, 5]);
+
+        let (both, lease) = (MultiLock::new(zk, ["/a", "/b"])?, Lease::new(zk, "/lease", "a")?);
+        let (barrier, mut delayed) = (ManualBarrier::new(zk, "/manual")?, DelayQueue::new(zk, "/delayed")?);
+        let mut member = Partitioner::new(zk, "/shares", ["a", "b"])?;
+        let kept = TtlNode::start(zk, "/kept", b"", Duration::from_secs(3600)).await?;
+        let others = [
+            cost(actor, async || both.acquire().await?.release().await).await?,
+            cost(actor, async || lease.try_acquire(WHILE / 2).await).await?,
+            cost(actor, async || delayed.put(Duration::ZERO, b"").await).await?,
+            cost(actor, async || delayed.take().await).await?,
+            cost(actor, async || barrier.set().await.and(barrier.remove().await)).await?,
+            cost(actor, async || barrier.wait().await).await?,
+            cost(actor, async || member.acquire().await?.release().await).await?,
+            cost(actor, async || kept.set_data(b"").await).await?,
+        ];
+        assert_eq!(others, [6, 3, 3, 6, 4, 2, 8, 2]);
         Ok(())
     });
 }

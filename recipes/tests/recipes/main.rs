@@ -3,6 +3,7 @@
 mod access;
 mod arguments;
 mod costs;
+mod extras;
 mod frames;
 mod habits;
 mod handoff;

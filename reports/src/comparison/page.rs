@@ -49,12 +49,27 @@ pub fn comparison_html(setting: &str, rows: &[Measurement]) -> String {
     Page { setting, sections, grids: grids(rows), conclusion: comparison_conclusion(rows) }.to_string()
 }
 
+/// What a chart's height shows.
+#[derive(Clone, Copy)]
+struct Unit {
+    name: &'static str,
+    /// The widest ratio of values that a linear axis may have.
+    widest_linear: f64,
+}
+
+impl Unit {
+    const MILLISECONDS: Self = Self { name: "ms", widest_linear: 30.0 };
+
+    const fn linear(name: &'static str) -> Self {
+        Self { name, widest_linear: f64::INFINITY }
+    }
+}
+
 /// Nothing if there are no points.
-fn figure(title: &str, unit: &str, x: (Axis, &str), mark: Option<f64>, lines: &[Line]) -> Option<Figure> {
+fn figure(title: &str, unit: Unit, x: (Axis, &str), mark: Option<f64>, lines: &[Line]) -> Option<Figure> {
     let mut values = lines.iter().flat_map(|line| &line.points).map(|(_, y)| *y).peekable();
     values.peek()?;
-    let widest_linear = if unit == "ms" { 30.0 } else { f64::INFINITY };
-    let frame = Frame { x, y: (Axis::of_numbers(values, widest_linear), unit), mark };
+    let frame = Frame { x, y: (Axis::of_numbers(values, unit.widest_linear), unit.name), mark };
     Some(Figure { title: title.into(), remark: String::new(), svg: frame.lines(lines) })
 }
 
@@ -64,7 +79,7 @@ fn load_curves(rows: &[&Measurement], setting: &str) -> Section {
         let line = |&row: &_| Line { row, points: row.load_curve.iter().map(|it| (it.offered, wait(it))).collect() };
         let lines: Vec<_> = rows.iter().map(line).collect();
         let offered = lines.iter().flat_map(|line| &line.points).map(|(offered, _)| *offered).chain(rate);
-        figure(title, "ms", (Axis::of_numbers(offered, 200.0), "requests offered a second"), rate, &lines)
+        figure(title, Unit::MILLISECONDS, (Axis::of_numbers(offered, 200.0), "requests offered a second"), rate, &lines)
     };
     let figures = [chart("Median wait", |it| it.wait_p50_ms), chart("Wait, 99th percentile", |it| it.wait_p99_ms)];
     Section {
@@ -81,7 +96,8 @@ fn failover(rows: &[&Measurement], setting: &str) -> Section {
     let chart = |&row: &&Measurement| {
         let x = Axis::of_numbers(row.around_failover.iter().map(|(time, _)| *time), f64::INFINITY);
         let line = Line { row, points: row.around_failover.clone() };
-        let chart = figure(&row.name(), "requests a second", (x, "seconds after the crash"), Some(0.0), &[line])?;
+        let chart =
+            figure(&row.name(), Unit::linear("requests a second"), (x, "seconds after the crash"), Some(0.0), &[line])?;
         Some(Figure { remark: format!("stalls for {:.0} ms", row.stall_ms?), ..chart })
     };
     Section {
@@ -121,14 +137,16 @@ fn sweep(rows: &[&Measurement], focus: &[Swept], place: usize) -> Section {
         figure(title, unit, (Axis::of_labels(ticks.collect()), name), None, &lines)
     };
     let figures = [
-        chart("Median wait", "ms", |row| Some(row.wait_p50_ms)),
-        chart("Wait, 99th percentile", "ms", |row| Some(row.wait_p99_ms)),
-        chart("Greatest rate", "grants a second", |row| Some(row.max_grants_per_second)),
-        chart("Leader busy", "percent of the time", |row| row.leader_utilisation.map(|share| 100.0 * share)),
-        chart("Requests", "per acquire", |row| Some(row.requests_per_acquire)),
-        chart("Notifications", "per acquire", |row| Some(row.notifications_per_acquire)),
-        chart("Reply bytes", "per acquire", |row| Some(row.reply_bytes_per_acquire)),
-        chart("A bystander's reads, 99th percentile", "ms", |row| row.read_p99_ms),
+        chart("Median wait", Unit::MILLISECONDS, |row| Some(row.wait_p50_ms)),
+        chart("Wait, 99th percentile", Unit::MILLISECONDS, |row| Some(row.wait_p99_ms)),
+        chart("Greatest rate", Unit::linear("grants a second"), |row| Some(row.max_grants_per_second)),
+        chart("Leader busy", Unit::linear("percent of the time"), |row| {
+            row.leader_utilisation.map(|share| 100.0 * share)
+        }),
+        chart("Requests", Unit::linear("per acquire"), |row| Some(row.requests_per_acquire)),
+        chart("Notifications", Unit::linear("per acquire"), |row| Some(row.notifications_per_acquire)),
+        chart("Reply bytes", Unit::linear("per acquire"), |row| Some(row.reply_bytes_per_acquire)),
+        chart("A bystander's reads, 99th percentile", Unit::MILLISECONDS, |row| row.read_p99_ms),
     ];
     let rest = Some(setting_in_words(&others(focus))).filter(|words| !words.is_empty());
     let has_real = rows.iter().any(|row| row.source == Source::Real);

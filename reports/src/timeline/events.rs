@@ -54,7 +54,7 @@ fn kind(event: &EventKind) -> Kind {
         EventKind::Dropped { .. }
         | EventKind::Process { change: ProcessChange::Finished | ProcessChange::Paused, .. } => Kind::Routine,
         EventKind::Note { .. } | EventKind::Started | EventKind::Healed => Kind::Note,
-        EventKind::Commit(txn) if txn.ends_session() => Kind::Upset,
+        EventKind::Commit(txn) if txn.ends_session() || txn.is_by_operator() => Kind::Upset,
         EventKind::Commit(_) => Kind::Commit,
         EventKind::Session { .. } | EventKind::Process { .. } | EventKind::Oversized { .. } => Kind::Upset,
         EventKind::FaultFired(_) | EventKind::Broken { .. } => Kind::Fault,
@@ -83,6 +83,7 @@ pub(super) fn rows(history: &History, words: &mut Words) -> Vec<Row> {
             EventKind::Commit(txn) => match &txn.body {
                 TxnBody::CloseSession(_) => format!("ends the session of {}", owner(txn.session)),
                 TxnBody::OpenSession(_) => format!("{}: open a session", owner(txn.session)),
+                _ if txn.is_by_operator() => format!("an operator: {txn}"),
                 _ => format!("{}: {txn}", owner(txn.session)),
             },
             EventKind::Dropped { session, .. } => format!("closes the connection of {}", owner(*session)),

@@ -16,7 +16,6 @@ use std::{
     thread,
     time::Duration,
 };
-use strum::VariantArray;
 use zksim_reports::Timeline;
 use zksim_sim::{
     ClusterConfig, FaultPlan, Stream,
@@ -64,8 +63,8 @@ pub struct Args {
 impl Args {
     pub fn execute(self) -> Result<Status> {
         let (tick, reap_interval) = (self.tick.into(), self.reap_interval.into());
-        // No real quorum commits in microseconds, and tests of other clients race if this one does.
-        let fsync = Duration::from_millis(u64::from(self.servers > 1));
+        // No real server commits in microseconds, and tests of other clients race if this one does.
+        let fsync = Duration::from_micros(if self.servers > 1 { 1000 } else { 200 });
         let config = ClusterConfig { servers: self.servers, tick, reap_interval, fsync, ..Server::default_config() };
         self.html.iter().try_for_each(|path| Output::Html.check(path))?;
         let seed = self.faults.then(|| self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000));
@@ -101,9 +100,10 @@ impl Args {
 
 /// A campaign's plans, one a call, without the faults that only a client's own machine can cause.
 fn plans(seed: u64, cluster: ClusterConfig) -> impl FnMut(usize, Duration) -> FaultPlan + Send {
-    let is_in_reach =
-        |kind: &FaultKind| !matches!(kind, FaultKind::ClientCrash | FaultKind::Pause | FaultKind::ClockDrift);
-    let kinds = FaultKind::VARIANTS.iter().copied().filter(is_in_reach).collect();
+    let is_in_reach = |kind: &FaultKind| {
+        !matches!(kind, FaultKind::ClientCrash | FaultKind::Pause | FaultKind::ClockDrift | FaultKind::SlowTask)
+    };
+    let kinds = FaultKind::defaults().filter(is_in_reach).collect();
     // Real clients take their time, so the faults that go by the clock are spread over a few ticks.
     let (load, mut seeds) = (Load { think: cluster.tick, ..Load::default() }, Stream::Tasks.of(seed));
     move |clients, session_timeout| {

@@ -28,7 +28,7 @@ impl Comparison {
     /// Every combination of the sweeps, once. Rounds that are left open keep a run to about `most_time`.
     pub(super) fn points(&self, most_time: Duration) -> Vec<Point> {
         let Self { rate, think, hold, hold_spread, backoff, poll, jitter, rounds, .. } = *self;
-        let load = Load { rate, think, hold, hold_spread, backoff, poll, jitter, rounds, varied: false };
+        let load = Load { rate, think, hold, hold_spread, backoff, poll, jitter, rounds, varied: false, nodes: 0 };
         let with_clients = |&clients: &usize| {
             let swept = vec![Swept { name: "clients", label: clients.to_string(), value: clients as f64 }];
             Point { clients, load, cluster: self.cluster.clone(), swept }

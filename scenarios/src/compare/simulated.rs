@@ -97,7 +97,7 @@ fn turns(history: &History, start: Time, schedule: &Schedule) -> Vec<Turn> {
 
 impl Comparison {
     /// Whether `scenario` is that of a lock.
-    pub(super) fn can_measure(scenario: &Scenario) -> bool {
+    pub(crate) fn can_measure(scenario: &Scenario) -> bool {
         let (lock, point) = (scenario.workload.clone(), Self::default().points(Duration::MAX).swap_remove(0));
         Observed { lock, point, crash_at: None, readings: Readings::default() }.compared_cast(0).is_some()
     }

@@ -11,12 +11,15 @@ pub mod config;
 pub mod counter;
 pub mod election;
 pub mod free_form;
+pub mod lease;
 pub mod lock;
 mod operator;
+pub mod partitioner;
 pub mod queue;
 pub mod registry;
 pub(crate) mod shipped;
 mod textbook;
+pub mod ttl_node;
 
 /// In the order of `zksim list`.
 const FAMILIES: &[fn() -> Catalogue] = &[
@@ -28,6 +31,9 @@ const FAMILIES: &[fn() -> Catalogue] = &[
     config::catalogue,
     registry::catalogue,
     counter::catalogue,
+    lease::catalogue,
+    partitioner::catalogue,
+    ttl_node::catalogue,
     operator::catalogue,
     client::catalogue,
     bench::catalogue,
@@ -50,6 +56,9 @@ impl Catalogue {
             config::scenarios::catalogue::<C>(),
             registry::scenarios::catalogue::<C>(),
             counter::scenarios::catalogue::<C>(),
+            lease::scenarios::catalogue::<C>(),
+            partitioner::scenarios::catalogue::<C>(),
+            ttl_node::scenarios::catalogue::<C>(),
             bench::failover::<C>(),
         ];
         families.into_iter().collect::<Self>().map(C::prepare)
@@ -69,6 +78,9 @@ impl Adapter {
             "config" => config::remote::scenario(offer),
             "registry" => registry::remote::scenario(offer),
             "counter" => counter::remote::scenario(offer),
+            "lease" => lease::remote::scenario(offer),
+            "partitioner" => partitioner::remote::scenario(offer),
+            "ttl-node" => ttl_node::remote::scenario(offer),
             "protocol" => free_form::remote::scenario(offer),
             other => Err(format!("there is no family called {other:?}")),
         })

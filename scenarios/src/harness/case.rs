@@ -6,6 +6,9 @@ use std::time::Duration;
 use zksim_models::history::History;
 use zksim_sim::{ConfigError, FaultPlan, RunConfig};
 
+/// The most nodes that a recipe may say that it can have.
+pub(crate) const MAX_NODES: u32 = 1_000_000;
+
 /// How much the clients do. Each workload reads the settings that mean something to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +39,9 @@ pub struct Load {
     /// By how many percent each such pause may be shorter or longer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub jitter: u32,
+    /// How many items a queue, or nodes a cache, is filled with first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub nodes: u32,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -54,6 +60,7 @@ impl Default for Load {
             hold_spread: 0,
             backoff: Duration::ZERO,
             jitter: 0,
+            nodes: 0,
         }
     }
 }
@@ -87,6 +94,7 @@ impl Case {
         require(self.load.think <= day, "think", "must be at most 24h")?;
         require(self.load.hold_spread <= 1000, "hold_spread", "must be at most 1000 percent")?;
         require(self.load.jitter <= 100, "jitter", "must be at most 100 percent")?;
+        require(self.load.nodes <= MAX_NODES, "most_nodes", "must be from 1 to 1000000")?;
         let backoff = self.load.backoff;
         require(backoff.is_zero() || backoff >= Duration::from_micros(100), "backoff", "must be 0s or at least 100us")?;
         let arrivals = self.load.rate.map_or(0, |_| u64::from(self.load.rounds) * self.run.clients as u64);
@@ -96,6 +104,11 @@ impl Case {
             "poll",
             "must be from 1ms to 1m",
         )
+    }
+
+    /// Whether its plan has a fault that takes away what the ensemble has committed.
+    pub fn may_lose_data(&self) -> bool {
+        self.run.faults.iter().any(|fault| fault.action.destroys_data())
     }
 
     /// The same run under another plan.

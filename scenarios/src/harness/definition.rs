@@ -36,7 +36,7 @@ pub struct Definition {
 }
 
 impl Definition {
-    /// Everything drawn from the seed, under every kind of fault.
+    /// Everything drawn from the seed, under the default kinds of fault.
     pub fn demanding(properties: impl IntoIterator<Item = Property>) -> Self {
         Self {
             clients: None,
@@ -48,8 +48,9 @@ impl Definition {
                 max_overtakes: 0,
                 max_wakeups: 1,
                 step_down_within: StepDown::default(),
+                most_nodes: None,
             },
-            faults: Faults::Random(FaultKind::VARIANTS.iter().copied().collect()),
+            faults: Faults::Random(FaultKind::defaults().collect()),
             limits: Limits::default(),
             techniques: Technique::VARIANTS.iter().copied().collect(),
         }
@@ -79,6 +80,10 @@ pub struct Demands {
     /// For `mutual-exclusion`: how long a running holder may take to let go once its client has lost its connection.
     #[serde(default)]
     pub step_down_within: StepDown,
+    /// How many waiters, items or members the recipe says that it can have. Some runs are then as near the frame limit
+    /// as that many would bring them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub most_nodes: Option<u32>,
 }
 
 /// How soon a holder must let go. A file has a duration for it, or `"session-timeout"`.
@@ -127,6 +132,8 @@ pub struct ClusterChoices {
     pub fsync: Option<Duration>,
     pub diff_window: Option<usize>,
     pub max_frame_bytes: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read_only: Option<bool>,
     #[serde(with = "humantime_serde")]
     pub reap_interval: Option<Duration>,
     pub placement: Option<Placement>,
@@ -154,6 +161,8 @@ impl ClusterChoices {
             fsync: self.fsync.unwrap_or(base.fsync),
             diff_window: self.diff_window.unwrap_or(base.diff_window),
             max_frame_bytes: self.max_frame_bytes.unwrap_or(base.max_frame_bytes),
+            set_watches_bytes: base.set_watches_bytes,
+            read_only: self.read_only.unwrap_or(base.read_only),
             reap_interval: self.reap_interval.unwrap_or(base.reap_interval),
             placement: self.placement.unwrap_or(base.placement),
             presets: self.presets.clone().unwrap_or(base.presets),
@@ -183,6 +192,7 @@ impl From<ClusterConfig> for ClusterChoices {
             fsync: Some(config.fsync),
             diff_window: Some(config.diff_window),
             max_frame_bytes: Some(config.max_frame_bytes).filter(|bytes| *bytes != zksim_models::MAX_FRAME_BYTES),
+            read_only: config.read_only.then_some(true),
             reap_interval: Some(config.reap_interval),
             placement: Some(config.placement),
             presets: Some(config.presets),

@@ -3,7 +3,6 @@
 use crate::harness::campaign::Nearby;
 use crate::harness::logging::quietly;
 use crate::{Case, Faults, Scenario, Summary};
-use strum::VariantArray;
 use zksim_models::check::{Property, Violation, judge};
 use zksim_models::history::{Change, Ending, EventKind, FaultKind, History};
 use zksim_models::{Map, NodePath};
@@ -82,7 +81,7 @@ impl Scenario {
             // A list of most kinds asks for whatever can strike. A short one asks for each.
             Faults::Random(kinds)
                 if self.definition.cluster.fixed_servers() == Some(1)
-                    && 2 * kinds.len() <= FaultKind::VARIANTS.len() =>
+                    && 2 * kinds.len() <= FaultKind::defaults().count() =>
             {
                 let kind = kinds.difference(&self.fault_kinds()).next().copied()?;
                 Some(format!("the random fault {kind} cannot strike an ensemble of one server"))

@@ -1,5 +1,6 @@
 //! A workload with its settings.
 
+use crate::harness::case::MAX_NODES;
 use crate::harness::search;
 use crate::harness::search::Technique;
 use crate::{Case, Definition, Faults, StepDown, Workload};
@@ -41,7 +42,7 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// Runs `workload` under every kind of fault, and demands what it promises.
+    /// Runs `workload` under the default kinds of fault, and demands what it promises.
     pub fn new(workload: impl Workload) -> Self {
         Self {
             name: UNNAMED.into(),
@@ -128,6 +129,25 @@ impl Scenario {
     /// Draws faults of these kinds only. With none, seeds still vary the ensemble and the timing.
     pub fn random_faults(self, kinds: impl IntoIterator<Item = FaultKind>) -> Self {
         self.with(|definition| definition.faults = Faults::Random(kinds.into_iter().collect()))
+    }
+
+    /// Also draws faults of this kind, such as one that [destroys data](FaultKind::destroys_data).
+    pub fn with_fault(self, kind: FaultKind) -> Self {
+        self.with(|definition| {
+            if let Faults::Random(kinds) = &mut definition.faults {
+                kinds.insert(kind);
+            }
+        })
+    }
+
+    /// Lets a server that has no quorum give sessions for reading, and has the clients take them.
+    pub fn with_read_only_mode(self) -> Self {
+        self.with(|definition| definition.cluster.read_only = Some(true))
+    }
+
+    /// Says how many waiters, items or members the recipe can have. Some runs then come as near the frame limit as that.
+    pub fn most_nodes(self, nodes: u32) -> Self {
+        self.with(|definition| definition.demands.most_nodes = Some(nodes))
     }
 
     /// Draws no faults of this kind.
@@ -227,6 +247,8 @@ impl Scenario {
     /// Checks that its runs are possible, and that each property that it demands can be judged.
     pub fn validate(&self) -> Result<(), ConfigError> {
         self.validate_roles()?;
+        let is_possible = self.definition.demands.most_nodes.is_none_or(|nodes| (1..=MAX_NODES).contains(&nodes));
+        ConfigError::unless(is_possible, "most_nodes", "must be from 1 to 1000000")?;
         let case = self.case(0);
         case.validate()?;
         let fewest = self.workload.fewest_clients();

@@ -1,8 +1,8 @@
 //! `zksim serve` and `zksim compare --zookeeper`, as users run them.
 
 use crate::control::Served;
-use crate::other_clients::CLIENTS;
 use crate::raw::{Connection, four_letter_word};
+use crate::zookeeper::CLIENTS;
 use crate::zookeeper::{LONG_TIMEOUT, ZooKeeper};
 use serde_json::Value;
 use std::io::{BufRead, BufReader};

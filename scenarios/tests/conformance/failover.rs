@@ -93,7 +93,8 @@ fn a_silent_session_expires(ensemble: &impl Ensemble) {
     assert!(last_word.elapsed() >= SHORT_TIMEOUT);
     println!("a {SHORT_TIMEOUT:?} session expired after {:?}", last_word.elapsed());
     let deleted = WatchedEvent { event_type: EventType::NodeDeleted, path: "/silent".into() };
-    assert_eq!(observer.exchange(&Request::Sync { path: "/".into() })[0], ToClient::Event(deleted, None));
+    let told = observer.exchange(&Request::Sync { path: "/".into() });
+    assert!(matches!(&told[0], ToClient::Event(event, Some(_)) if *event == deleted), "{told:?}");
     assert_eq!(Connection::resume(addresses[followers[1]], welcome, Zxid(0)).1, Some(None));
 }
 

@@ -1,7 +1,8 @@
 //! Our recipes beside Curator's and kazoo's, on one path of a real ZooKeeper.
 
-use crate::other_clients::{CLIENTS, java};
+use crate::zookeeper::CLIENTS;
 use crate::zookeeper::ZooKeeper;
+use crate::zookeeper::java;
 use futures_lite::StreamExt;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};

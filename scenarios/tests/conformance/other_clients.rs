@@ -1,31 +1,8 @@
 //! Java clients, unmodified, against `serve`.
 
 use crate::control::Served;
-use crate::zookeeper::ZooKeeper;
+use crate::zookeeper::{CLIENTS, ZooKeeper, java};
 use std::io::{Seek, Write};
-use std::process::Command;
-
-pub const CLIENTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/clients");
-const JARS: [&str; 11] = [
-    "zookeeper",
-    "slf4j-api",
-    "slf4j-nop",
-    "guava",
-    "curator-client",
-    "curator-framework",
-    "curator-recipes",
-    "curator-x-discovery",
-    "jackson-core",
-    "jackson-databind",
-    "jackson-annotations",
-];
-
-/// `java` with Debian's Curator.
-pub fn java() -> Command {
-    let mut java = Command::new("java");
-    java.args(["-cp", &JARS.map(|jar| format!("/usr/share/java/{jar}.jar")).join(":")]);
-    java
-}
 
 #[test]
 #[ignore = "needs Curator"]
@@ -44,7 +21,7 @@ fn transcript(hosts: &str) -> Vec<String> {
     commands.write_all(include_bytes!("clients/zkcli-commands.txt")).unwrap();
     commands.rewind().unwrap();
     let output =
-        Command::new("/usr/share/zookeeper/bin/zkCli.sh").args(["-server", hosts]).stdin(commands).output().unwrap();
+        java().args(["org.apache.zookeeper.ZooKeeperMain", "-server", hosts]).stdin(commands).output().unwrap();
     let is_stable = |line: &&str| {
         !line.is_empty() && !["time = ", "127.0.0.1", "WATCHER", "SyncConnected"].iter().any(|part| line.contains(part))
     };

@@ -50,14 +50,20 @@ impl Connection {
     /// Opens a connection with a new session.
     pub fn session(address: SocketAddr, timeout: Duration) -> (Self, Welcome) {
         let mut connection = Self::open(address);
-        let welcome = connection.handshake(Handshake { last_zxid_seen: Zxid(0), timeout, resume: None });
+        let welcome =
+            connection.handshake(Handshake { last_zxid_seen: Zxid(0), timeout, resume: None, allows_read_only: false });
         (connection, welcome.flatten().expect("the server grants a session"))
     }
 
     pub fn resume(address: SocketAddr, welcome: Welcome, last_zxid_seen: Zxid) -> (Self, Option<Option<Welcome>>) {
         let mut connection = Self::open(address);
         let resume = Some((welcome.session, welcome.password));
-        let answer = connection.handshake(Handshake { last_zxid_seen, timeout: welcome.timeout, resume });
+        let answer = connection.handshake(Handshake {
+            last_zxid_seen,
+            timeout: welcome.timeout,
+            resume,
+            allows_read_only: false,
+        });
         (connection, answer)
     }
 

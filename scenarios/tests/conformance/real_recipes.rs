@@ -254,3 +254,86 @@ async fn views_follow_the_tree_across_a_server_restart() -> Result<()> {
     });
     Ok(())
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs ZooKeeper"]
+async fn multi_locks_in_opposite_orders_exclude_and_a_holder_can_be_revoked() -> Result<()> {
+    let (zookeeper, crowd) = (ZooKeeper::start(3), Crowd::default());
+    together(&zookeeper, |client, index| {
+        let crowd = crowd.clone();
+        async move {
+            let both = MultiLock::new(&client, [["/a", "/b"], ["/b", "/a"]][index % 2])?;
+            for _ in 0..ROUNDS {
+                let guard = both.acquire().await?;
+                guard.multi([Op::set_data("/", b"fenced", None)]).await?;
+                crowd.visit().await;
+                guard.release().await?;
+            }
+            Ok(())
+        }
+    })
+    .await;
+    assert_eq!(crowd.most(), 1);
+
+    let (holder, rival) = (zookeeper.connect().await, zookeeper.connect().await);
+    let (guard, lock) =
+        (FairLock::new(&holder, "/a")?.with_name(b"one")?.acquire().await?, FairLock::new(&rival, "/a")?);
+    assert_eq!(lock.contenders().await?[0].name, b"one");
+    assert!(holder.timeout(MOMENT, guard.revoked()).await.is_err());
+    assert!(lock.revoke().await?);
+    guard.revoked().await;
+    guard.release().await?;
+    lock.acquire().await?.release().await
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs ZooKeeper"]
+async fn leases_delays_and_times_to_live_run_out_and_not_before() -> Result<()> {
+    const TIME: Duration = Duration::from_secs(2);
+    let zookeeper = ZooKeeper::start_reaping(1, MOMENT);
+    let (one, other) = (zookeeper.connect().await, zookeeper.connect().await);
+    let kept = TtlNode::start(&one, "/kept", b"alive", TIME).await?;
+    let (mut queue, rival) = (DelayQueue::new(&other, "/queue")?, Lease::new(&other, "/lease", "other")?);
+    assert!(Lease::new(&one, "/lease", "one")?.try_acquire(TIME).await? && !rival.try_acquire(TIME).await?);
+    let began = one.now();
+    queue.put(2 * TIME, b"late").await?;
+    queue.put(Duration::ZERO, b"early").await?;
+    assert_eq!([queue.take().await?, queue.take().await?], [&b"early"[..], b"late"]);
+    assert!(one.now() - began >= 2 * TIME);
+    assert!(rival.try_acquire(TIME).await?);
+    assert_eq!(other.get_data("/kept").await?.0, b"alive");
+    drop(kept);
+    eventually("the node is reaped", || futures_lite::future::block_on(other.check_stat("/kept")) == Ok(None));
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs ZooKeeper"]
+async fn a_newcomer_gets_its_partitions_once_they_are_released() -> Result<()> {
+    let zookeeper = ZooKeeper::start(3);
+    let (one, other) = (zookeeper.connect().await, zookeeper.connect().await);
+    let member = |client| Partitioner::new(client, "/shares", ["a", "b", "c", "d"]);
+    let (mut first, mut second) = (member(&one)?, member(&other)?);
+    let all = first.acquire().await?;
+    assert_eq!(all.partitions().count(), 4);
+    let share_again = async {
+        all.outdated().await;
+        all.release().await?;
+        first.acquire().await
+    };
+    let (ours, theirs) = futures_lite::future::try_zip(share_again, second.acquire()).await?;
+    let shared: std::collections::BTreeSet<_> = ours.partitions().chain(theirs.partitions()).collect();
+    assert_eq!((ours.partitions().count(), theirs.partitions().count(), shared.len()), (2, 2, 4));
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs ZooKeeper"]
+async fn a_manual_barrier_holds_until_it_is_removed() -> Result<()> {
+    let zookeeper = ZooKeeper::start(3);
+    let (one, other) = (zookeeper.connect().await, zookeeper.connect().await);
+    let (set, awaited) = (ManualBarrier::new(&one, "/barrier")?, ManualBarrier::new(&other, "/barrier")?);
+    set.set().await?;
+    assert!(!awaited.wait_timeout(MOMENT).await?);
+    futures_lite::future::try_zip(awaited.wait(), set.remove()).await.map(drop)
+}

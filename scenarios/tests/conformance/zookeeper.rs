@@ -3,18 +3,33 @@
 use crate::raw::four_letter_word;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 use tempfile::TempDir;
 use zksim_recipes::real::RealClient;
 
-/// Debian's `zookeeper` package, and the part of Netty that TLS needs and it leaves out. `ZOOKEEPER_CLASSPATH` names another.
-const DEBIAN_CLASSPATH: &str =
-    "/usr/share/java/zookeeper.jar:/usr/share/java/slf4j-nop.jar:/usr/share/java/netty-codec.jar";
+pub const CLIENTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/clients");
 pub const TICK: Duration = Duration::from_millis(500);
 /// Sessions this long outlast any test's stalls on a busy machine.
 pub const LONG_TIMEOUT: Duration = Duration::from_secs(60);
 const PATIENCE: Duration = Duration::from_secs(120);
+
+/// The jars that `clients/pom.xml` names, unless `ZOOKEEPER_CLASSPATH` names others.
+static CLASSPATH: LazyLock<String> = LazyLock::new(|| {
+    env::var("ZOOKEEPER_CLASSPATH").unwrap_or_else(|_| {
+        let output = Command::new(format!("{CLIENTS}/classpath")).stderr(Stdio::inherit()).output().unwrap();
+        assert!(output.status.success(), "this test needs Java and Maven");
+        String::from_utf8(output.stdout).unwrap()
+    })
+});
+
+/// `java` with ZooKeeper and Curator.
+pub fn java() -> Command {
+    let mut java = Command::new("java");
+    java.args(["-cp", &CLASSPATH]);
+    java
+}
 
 pub struct ZooKeeper {
     pub addresses: Vec<SocketAddr>,
@@ -105,13 +120,12 @@ impl ZooKeeper {
     }
 
     fn launch(&mut self, server: usize) {
-        let classpath = env::var("ZOOKEEPER_CLASSPATH").unwrap_or(DEBIAN_CLASSPATH.into());
-        let process = Command::new("java")
-            .args(["@options", "-cp", &classpath, "org.apache.zookeeper.server.quorum.QuorumPeerMain", "zoo.cfg"])
+        let process = java()
+            .args(["@options", "org.apache.zookeeper.server.quorum.QuorumPeerMain", "zoo.cfg"])
             .current_dir(self.directory.path().join(server.to_string()))
             .stdout(Stdio::null())
             .spawn();
-        self.processes[server] = Some(process.expect("this test needs Java and ZooKeeper"));
+        self.processes[server] = Some(process.expect("this test needs Java"));
     }
 
     fn await_serving(&mut self) {

@@ -254,8 +254,10 @@ fn a_failover_stalls_every_lock_and_loses_no_request() {
             (200.0..3000.0).contains(&row.stall_ms.unwrap()) && row.wait_max_ms >= row.stall_ms.unwrap(),
             "{row:?}"
         );
-        // The backlog drains at the lock's greatest rate, where the cheapest lock needs three requests a grant.
-        assert!(row.burst_requests_per_second > Some(2.5 * calm.max_grants_per_second), "{row:?}");
+        // A handoff lock costs no more under a backlog, so its burst is only that of its greatest rate.
+        let least =
+            if row.lock == "handoff" { 2.5 * calm.max_grants_per_second } else { 2.0 * calm.requests_per_second };
+        assert!(row.burst_requests_per_second > Some(least), "{row:?}");
     }
 }
 

@@ -70,7 +70,9 @@ fn fencing_without_tokens_is_untested_and_no_pass_if_demanded() {
     assert_eq!(summary.verdict(), Verdict::Pass);
     let told = summary.to_string();
     assert!(
-        told.contains("not tested: fencing, time-limit, try_acquire, acquire_timeout, acquire_shared, write"),
+        told.contains(
+            "not tested: fencing, time-limit, try_acquire, acquire_timeout, acquire_shared, downgrade, revoke, write"
+        ),
         "{told}"
     );
     assert!(summary.coverage.judged[&Property::MutualExclusion] > 100 && told.contains("judged: mutual-exclusion "));

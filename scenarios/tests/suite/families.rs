@@ -261,9 +261,10 @@ fn work_queue<const N: u8>() -> Scenario {
 
 #[test]
 fn delivery_catches_a_task_that_is_shared_repeated_or_lost() {
-    assert_breaks(work_queue::<HOLDS_NO_CLAIM>().clients(3).hold(Duration::from_secs(1)), Property::Delivery, "had it");
+    let unclaimed = work_queue::<HOLDS_NO_CLAIM>().clients(3).hold(Duration::from_secs(1));
+    assert_breaks(unclaimed.scripted_faults([]), Property::Delivery, "had it");
     assert_breaks(
-        work_queue::<REQUEUES_ON_ACKNOWLEDGE>().hold(Duration::from_secs(1)),
+        work_queue::<REQUEUES_ON_ACKNOWLEDGE>().hold(Duration::from_secs(1)).scripted_faults([]),
         Property::Delivery,
         "acknowledged",
     );

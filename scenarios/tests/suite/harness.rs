@@ -54,9 +54,9 @@ fn traces_are_pinned() {
     let hash =
         |name, engine| campaign(&catalogue::find(name).unwrap().scenario().on(engine), 20).trace_hash.to_string();
     assert_eq!(hash("bench/writes", Engine::Builtin), "8341763e608a10fb");
-    assert_eq!(hash("lock/fair", Engine::Builtin), "d74411e0412a148b");
+    assert_eq!(hash("lock/fair", Engine::Builtin), "41785ed728f681ce");
     #[cfg(madsim)]
-    assert_eq!(hash("lock/fair", Engine::Madsim), "e34cd52c8498b5b7");
+    assert_eq!(hash("lock/fair", Engine::Madsim), "c888c9013a99e5a3");
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn a_failing_test_prints_its_story_and_a_command_that_replays_it() {
     let command = first.lines().find_map(|line| line.strip_prefix("Replay it: ZKSIM_SEED=")).unwrap();
     let (seed, rest) = command.split_once(' ').unwrap();
     assert_eq!(rest, "cargo test -- --include-ignored --exact harness::a_users_failing_test");
-    assert!(report(&first).contains("FAULT: ") && report(&first).lines().count() <= 23, "{first}");
+    assert!(report(&first).contains("FAULT") && report(&first).lines().count() <= 23, "{first}");
     let page = first.lines().find_map(|line| line.split_once(", and drawn in ")).unwrap().1;
     assert!(std::fs::read_to_string(page).unwrap().contains("a failed create made nothing"));
     assert_eq!(report(&run(&[("ZKSIM_SEED", seed)])), report(&first));

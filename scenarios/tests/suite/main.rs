@@ -20,4 +20,5 @@ mod recipes;
 mod rest;
 mod settings;
 mod shrinking;
+mod situations;
 mod systematic;

@@ -6,7 +6,6 @@ use std::{
     sync::{Arc, Mutex},
     time::Duration,
 };
-use strum::VariantArray;
 use zksim::{
     Action, ClientPick, CreateMode, Engine, Fallible, Fault, FaultKind, LockRecipe, Moment, Property, Scenario,
     Verdict,
@@ -74,7 +73,8 @@ impl Wire {
     }
 
     async fn run(mut self, process: Process) {
-        let (mut handshake, mut xid) = (Handshake { last_zxid_seen: Zxid(0), timeout: TIMEOUT, resume: None }, 0);
+        let (mut handshake, mut xid) =
+            (Handshake { last_zxid_seen: Zxid(0), timeout: TIMEOUT, resume: None, allows_read_only: false }, 0);
         let servers = process.servers();
         for number in process.random() as usize % servers.len().. {
             let mut link = process.connect(servers[number % servers.len()]);
@@ -192,7 +192,7 @@ fn wire_lock(checks_owner: bool) -> Scenario {
 fn every_kind_of_fault_strikes_it_and_its_sound_lock_passes() {
     for &engine in Engine::AVAILABLE {
         let coverage = wire_lock(true).on(engine).check_seeds(300).coverage;
-        assert!(FaultKind::VARIANTS.iter().all(|kind| coverage.faults_fired.contains_key(kind)), "{coverage:?}");
+        assert!(FaultKind::defaults().all(|kind| coverage.faults_fired.contains_key(&kind)), "{coverage:?}");
         assert!(coverage.judged[&Property::MutualExclusion] > 300 && !coverage.stale_holds.is_empty(), "{coverage:?}");
     }
 }
@@ -226,7 +226,12 @@ fn a_link_to_a_server_that_is_down_closes() {
     let script = Scenario::script(async |actor| {
         let crash = actor.cluster().crash(ServerId(0));
         let mut link = actor.process().connect(ServerId(0));
-        link.send(ToServer::Handshake(Handshake { last_zxid_seen: Zxid(0), timeout: TIMEOUT, resume: None }));
+        link.send(ToServer::Handshake(Handshake {
+            last_zxid_seen: Zxid(0),
+            timeout: TIMEOUT,
+            resume: None,
+            allows_read_only: false,
+        }));
         assert_eq!((link.receive().await, link.receive().await), (None, None));
         crash.lift();
         Ok(())
@@ -239,7 +244,12 @@ fn a_session_that_ends_before_its_welcome_is_given_up_once_it_is_replaced() {
     let script = Scenario::script(async |actor| {
         for _ in 0..2 {
             let mut link = actor.process().connect(ServerId(0));
-            link.send(ToServer::Handshake(Handshake { last_zxid_seen: Zxid(0), timeout: TIMEOUT, resume: None }));
+            link.send(ToServer::Handshake(Handshake {
+                last_zxid_seen: Zxid(0),
+                timeout: TIMEOUT,
+                resume: None,
+                allows_read_only: false,
+            }));
             link.receive().await;
         }
         Ok(())

@@ -85,6 +85,7 @@ fn clusters() -> impl Strategy<Value = ClusterChoices> {
                 fsync,
                 diff_window,
                 max_frame_bytes: None,
+                read_only: None,
                 reap_interval,
                 placement,
                 presets,

@@ -72,12 +72,27 @@ impl Calls {
     }
 
     #[inline]
-    pub fn answered(&mut self, xid: Xid, zxid: Zxid, result: Result<Response>, watches: &mut Watches, env: &mut Env) {
+    pub fn answered(
+        &mut self,
+        xid: Xid,
+        zxid: Zxid,
+        result: Result<Response>,
+        is_read_only: bool,
+        watches: &mut Watches,
+        env: &mut Env,
+    ) {
         let head = self.unanswered.pop_front();
-        let is_write = head.as_ref().is_some_and(|head| head.is_write);
+        let is_write = !is_read_only && head.as_ref().is_some_and(|head| head.is_write);
         env.recorder.uphold(env.net.now, self.monitor.reply(xid, head.as_ref().map(|head| head.xid), zxid, is_write));
         let Some(head) = head else { return };
         self.finish(head, result, watches, env);
+    }
+
+    /// The server refuses a request out of turn, and hangs up. Behind other requests it fails with them.
+    pub fn refused(&mut self, xid: Xid, result: Result<Response>, watches: &mut Watches, env: &mut Env) {
+        if let Some(head) = self.unanswered.pop_front_if(|head| head.xid == xid) {
+            self.finish(head, result, watches, env);
+        }
     }
 
     #[inline]

@@ -4,12 +4,13 @@ use super::{
     ConnectionId,
     calls::{CallId, Calls},
     handle::Owner,
-    hosts::Hosts,
+    hosts::{Hosts, Search},
     watches::{WatcherId, Watches},
 };
 use crate::{
     net::LinkId,
-    protocol::{Handshake, Password, ToClient, ToServer, Welcome},
+    protocol::{Handshake, NO_ZXID, Password, ToClient, ToServer, Welcome},
+    server::Availability,
     tap::Reader,
     world::Env,
 };
@@ -51,7 +52,10 @@ pub(crate) struct Connection {
     pub(super) session_waiters: Slab<Option<Waker>>,
     phase: Phase,
     hosts: Hosts,
+    /// Set while its session is one that only a read-only server knows.
+    search: Option<Search>,
     password: Password,
+    /// When a server last sent it something, or accepted its socket.
     heard_at: Time,
     sent_at: Time,
     /// Requests made while there was no connection.
@@ -76,6 +80,7 @@ impl Connection {
             session_waiters: Slab::new(),
             phase: Phase::Over,
             hosts,
+            search: None,
             password: Password::default(),
             heard_at: Time(0),
             sent_at: Time(0),
@@ -118,13 +123,22 @@ impl Connection {
     pub(super) fn deadline(&self) -> Time {
         match self.phase {
             Phase::Resting { until } | Phase::Handshaking { until, .. } => until,
-            Phase::Open { .. } => self.gives_up_at().min(self.pings_at()),
+            Phase::Open { .. } => self.gives_up_at().min(self.pings_at()).min(self.searches_at()),
             Phase::Over => Time::NEVER,
         }
     }
 
     fn gives_up_at(&self) -> Time {
         self.heard_at + self.session.timeout * 2 / 3
+    }
+
+    /// The Java client looks at this only before it dials, and when a handshake times out.
+    fn is_overdue(&self, now: Time) -> bool {
+        self.has_begun() && now >= self.heard_at + self.session.timeout * 4 / 3
+    }
+
+    fn searches_at(&self) -> Time {
+        self.search.as_ref().map_or(Time::NEVER, |search| search.due)
     }
 
     fn pings_at(&self) -> Time {
@@ -174,8 +188,8 @@ impl Connection {
 
     #[inline]
     pub(super) fn handle_message(&mut self, message: Option<Box<ToClient>>, local: &mut Local) {
-        self.heard_at = local.now;
         let Some(message) = message else { return self.lose_server(local) };
+        self.heard_at = local.now;
         let env = &mut *local.env;
         match *message {
             ToClient::Reply(Xid::PING | Xid::SET_WATCHES, ..) => {}
@@ -188,8 +202,9 @@ impl Connection {
                     self.accepted_logins = self.accepted_logins.max(self.calls.logins_answered);
                 }
             }
+            ToClient::Reply(xid, NO_ZXID, result) => self.calls.refused(xid, result, &mut self.watches, env),
             ToClient::Reply(xid, zxid, result) => {
-                self.calls.answered(xid, zxid, result, &mut self.watches, env);
+                self.calls.answered(xid, zxid, result, self.search.is_some(), &mut self.watches, env);
                 if self.is_closing && self.calls.is_idle() {
                     self.end(SessionState::Closed, env);
                 }
@@ -207,7 +222,12 @@ impl Connection {
     pub(super) fn handle_timeout(&mut self, local: &mut Local) {
         if self.deadline() <= local.now {
             match self.phase {
+                Phase::Resting { .. } | Phase::Handshaking { .. } if self.is_overdue(local.now) => {
+                    local.env.expire_unheard(self.client, self.session.id);
+                    self.end(SessionState::Expired, local.env);
+                }
                 Phase::Resting { .. } => self.dial(local),
+                Phase::Open { .. } if self.searches_at() <= local.now => self.look_for_a_quorum(local),
                 Phase::Open { link } if local.now < self.gives_up_at() => {
                     self.send(link, Xid::PING, Request::Ping, local)
                 }
@@ -216,12 +236,28 @@ impl Connection {
         }
     }
 
+    /// Asks the next server whether it takes writes, and if so leaves for it.
+    fn look_for_a_quorum(&mut self, local: &mut Local) {
+        let Some(search) = &mut self.search else { return };
+        let server = self.hosts.ask_next(search, local.now);
+        if local.env.availability_to(self.client, server) == Availability::ReadWrite {
+            self.lose_server(local);
+            self.hosts.turn_to(server);
+        }
+    }
+
     pub(super) fn dial(&mut self, local: &mut Local) {
         let env = &mut *local.env;
         let link = env.dial(self.client, self.hosts.current(), Reader::SimClient(self.id));
-        let resume = self.has_begun().then_some((self.session.id, self.password));
-        let handshake =
-            Handshake { last_zxid_seen: self.calls.monitor.last_zxid, timeout: env.config.session_timeout, resume };
+        if env.availability_to(self.client, self.hosts.current()) != Availability::Down {
+            self.heard_at = local.now;
+        }
+        let handshake = Handshake {
+            last_zxid_seen: self.calls.monitor.last_zxid,
+            timeout: env.config.session_timeout,
+            resume: (self.has_begun() && self.search.is_none()).then_some((self.session.id, self.password)),
+            allows_read_only: env.config.read_only,
+        };
         env.send_to_server(link, ToServer::Handshake(handshake));
         self.phase = Phase::Handshaking { link, until: local.now + self.session.timeout / env.config.servers as u32 };
     }
@@ -230,15 +266,16 @@ impl Connection {
         let Some(link) = self.link() else { return };
         (self.session.id, self.session.timeout, self.password) = (welcome.session, welcome.timeout, welcome.password);
         (self.phase, self.sent_at) = (Phase::Open { link }, local.now);
+        self.search = welcome.is_read_only.then(|| self.hosts.start_search(local.now));
         self.hosts.mark_good();
         self.calls.logins_answered = 0;
         let logins = self.logins.clone().into_iter().map(|login| (Xid::AUTH, login));
-        let watches = self.watches.restore(self.calls.monitor.last_zxid);
+        let watches = self.watches.restore(self.calls.monitor.last_zxid, local.env.config.set_watches_bytes);
         let watches = watches.into_iter().map(|watches| (Xid::SET_WATCHES, Request::SetWatches(Box::new(watches))));
         for (xid, request) in logins.chain(watches).chain(std::mem::take(&mut self.unsent)) {
             self.send(link, xid, request, local);
         }
-        self.enter(SessionState::Connected, local.env);
+        self.enter(welcome.state(), local.env);
         local.env.processes.ready(self.client);
     }
 

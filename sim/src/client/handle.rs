@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 use zksim_models::{
-    Acls, Client, Error, Reply, Request, Result, Session, WatchedEvent, Watcher,
+    Acls, Client, Error, Reply, Request, Result, Session, SessionState, WatchedEvent, Watcher,
     history::{ClientId, ServerId, Time},
 };
 
@@ -122,8 +122,11 @@ impl SimClient {
 
     /// Waits for a connection that has just been opened to get its session.
     async fn established(self) -> Result<Self> {
-        self.connected().await?;
-        Ok(self)
+        // One that expires before the caller's task gets to run has still been opened.
+        match self.connected().await {
+            Err(error) if self.session().state != SessionState::Expired => Err(error),
+            _ => Ok(self),
+        }
     }
 }
 

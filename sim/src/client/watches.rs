@@ -1,15 +1,12 @@
 //! The client's side of watches: who waits for what, and what the server has been asked to keep.
 
-use crate::world::Env;
+use crate::{watch_kinds::WatchKinds, world::Env};
 use slotmap::SlotMap;
 use std::{
     collections::VecDeque,
     task::{Poll, Waker},
 };
-use zksim_models::{AddWatchMode, EventType, Map, NodePath, Read, Request, WatchKind, WatchSet, WatchedEvent, Zxid};
-
-/// The Java client ends a SetWatches frame once its paths have this many characters.
-const SET_WATCHES_LENGTH: usize = 128 * 1024;
+use zksim_models::{AddWatchMode, Map, NodePath, Read, Request, WatchKind, WatchSet, WatchedEvent, Zxid};
 
 slotmap::new_key_type! {
     pub(crate) struct WatcherId;
@@ -38,21 +35,13 @@ impl Interest {
         }
     }
 
-    /// Whether it has an entry in the server's data table, and in its child table.
-    fn tables(self) -> [bool; 2] {
+    fn kind(self) -> WatchKind {
         match self {
-            Self::Data | Self::Exist | Self::Lasting(AddWatchMode::PersistentRecursive) => [true, false],
-            Self::Child => [false, true],
-            Self::Lasting(AddWatchMode::Persistent) => [true, true],
+            Self::Data | Self::Exist => WatchKind::Data,
+            Self::Child => WatchKind::Child,
+            Self::Lasting(mode) => mode.into(),
         }
     }
-}
-
-/// Which of the server's two tables an event comes from.
-fn tables_of(event_type: EventType) -> [bool; 2] {
-    let is_deletion = event_type == EventType::NodeDeleted;
-    let is_about_children = event_type == EventType::NodeChildrenChanged;
-    [!is_about_children, is_about_children || is_deletion]
 }
 
 #[derive(Debug)]
@@ -67,13 +56,12 @@ struct OnPath {
     armed: Vec<(WatcherId, Interest)>,
     /// Requests that will set a watch here. A removal sent now would take theirs away too.
     in_flight: usize,
-    /// Whether the server's data and child tables have an entry.
-    on_server: [bool; 2],
+    on_server: WatchKinds,
 }
 
 impl OnPath {
-    fn needed(&self, by: impl Fn(Interest) -> bool) -> [bool; 2] {
-        [0, 1].map(|table| self.armed.iter().any(|(_, interest)| interest.tables()[table] && by(*interest)))
+    fn needed(&self) -> WatchKinds {
+        self.armed.iter().map(|(_, interest)| interest.kind()).collect()
     }
 }
 
@@ -99,7 +87,7 @@ impl Watches {
         on_path.in_flight -= 1;
         if let Some(interest) = interest {
             self.has_had_recursive |= interest == Interest::Lasting(AddWatchMode::PersistentRecursive);
-            on_path.on_server = [0, 1].map(|table| on_path.on_server[table] || interest.tables()[table]);
+            on_path.on_server = on_path.on_server.with(interest.kind());
             if self.watchers.contains_key(id) {
                 on_path.armed.push((id, interest));
             }
@@ -121,12 +109,9 @@ impl Watches {
         else {
             return;
         };
-        let needed = on_path.needed(|_| true);
-        for (table, kind) in [WatchKind::Data, WatchKind::Child].into_iter().enumerate() {
-            if !needed[table] && std::mem::take(&mut on_path.on_server[table]) {
-                self.removals.push(Request::RemoveWatches { path: path.clone(), kind });
-            }
-        }
+        let unneeded = on_path.on_server.without(on_path.needed());
+        on_path.on_server = on_path.on_server.without(unneeded);
+        self.removals.extend(unneeded.iter().map(|kind| Request::RemoveWatches { path: path.clone(), kind }));
         if on_path.armed.is_empty() {
             self.paths.swap_remove_index(index);
         }
@@ -134,26 +119,22 @@ impl Watches {
 
     /// Hands an event to those who wait for it.
     pub fn fire(&mut self, event: &WatchedEvent, env: &mut Env) {
-        let tables = tables_of(event.event_type);
-
         let mut tell = |id: WatcherId| {
             let watcher = &mut self.watchers[id];
             watcher.events.push_back(event.clone());
             env.wake(watcher.waker.take());
         };
         if let Some(on_path) = self.paths.get_mut(&event.path) {
-            let is_lasting = |interest| matches!(interest, Interest::Lasting(_));
+            let spent = WatchKinds::spent_by(event.event_type);
             on_path.armed.retain(|(id, interest)| {
-                let hears = (0..2).any(|table| tables[table] && interest.tables()[table]);
-                if hears {
+                if interest.kind().hears(event.event_type) {
                     tell(*id);
                 }
-                !hears || is_lasting(*interest)
+                !spent.has_any(interest.kind())
             });
-            let lasting = on_path.needed(is_lasting);
-            on_path.on_server = [0, 1].map(|table| on_path.on_server[table] && (!tables[table] || lasting[table]));
+            on_path.on_server = on_path.on_server.without(spent);
         }
-        if self.has_had_recursive && tables[0] {
+        if self.has_had_recursive && WatchKind::PersistentRecursive.hears(event.event_type) {
             let ancestors = event.path.ancestors().filter_map(|ancestor| self.paths.get(ancestor));
             for (id, interest) in ancestors.flat_map(|on_path| &on_path.armed) {
                 if *interest == Interest::Lasting(AddWatchMode::PersistentRecursive) {
@@ -164,13 +145,13 @@ impl Watches {
         self.tidy(&event.path);
     }
 
-    /// What a new server must be told, in frames as the Java client cuts them.
-    pub fn restore(&mut self, seen: Zxid) -> Vec<WatchSet> {
+    /// What a new server must be told, in frames that end once their paths have `batch` characters.
+    pub fn restore(&mut self, seen: Zxid, batch: usize) -> Vec<WatchSet> {
         // The old connection's watches went with it, and removing one now could take away a newer one.
         self.removals.clear();
         let mut lists: [Vec<NodePath>; 5] = Default::default();
         for (path, on_path) in &mut self.paths {
-            on_path.on_server = on_path.needed(|_| true);
+            on_path.on_server = on_path.needed();
             for (_, interest) in &on_path.armed {
                 let list = &mut lists[match interest {
                     Interest::Data => 0,
@@ -184,11 +165,11 @@ impl Watches {
                 }
             }
         }
-        let (mut frames, mut length) = (Vec::new(), SET_WATCHES_LENGTH);
+        let (mut frames, mut length) = (Vec::new(), batch);
         for (kind, path) in
             lists.into_iter().enumerate().flat_map(|(kind, list)| list.into_iter().map(move |path| (kind, path)))
         {
-            if length >= SET_WATCHES_LENGTH {
+            if length >= batch {
                 frames.push(WatchSet { seen, ..WatchSet::default() });
                 length = 0;
             }

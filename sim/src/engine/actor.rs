@@ -79,9 +79,14 @@ impl Actor {
             }
             // The recipe may have opened one by itself in the meantime.
             if !self.zk.process.shared.lock().world.env.fall_back(self.id()) {
-                return newest.new_lasting_session().await;
+                newest.new_lasting_session().await?;
             }
         }
+    }
+
+    /// Whether every server refuses this process for having seen a later zxid, as after a restore.
+    pub fn is_ahead_of_the_ensemble(&self) -> bool {
+        self.zk.process.shared.lock().world.pending(self.id()) == Some(zksim_models::history::Pending::LaterZxid)
     }
 
     /// How often this process has lost a connection, or `None` while it lacks one.

@@ -1,14 +1,15 @@
 //! What an engine and the clients' handles share.
 
 use super::{Observer, Pulse, RunConfig, director::Director};
-use crate::{ConfigError, World, wire::Xids};
+use crate::{ConfigError, World, fault::TaskKey, wire::Xids};
 use futures_lite::future::Boxed;
 use std::{
     collections::VecDeque,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicU32, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
     },
+    task::Waker,
 };
 use zksim_models::history::{ClientId, History, Time};
 
@@ -98,6 +99,7 @@ pub(crate) struct Shared {
     core: Mutex<Core>,
     activity: AtomicU32,
     pub(super) logs: bool,
+    has_slow_tasks: Arc<AtomicBool>,
     pub xids: Xids,
 }
 
@@ -105,7 +107,7 @@ impl Shared {
     pub(super) fn new(config: &RunConfig, observer: &Observer) -> Result<Arc<Self>, ConfigError> {
         let mut world = World::new(config.cluster.clone(), config.seed, observer.recording)?;
         world.env.recorder.roles.clone_from(&config.roles);
-        let logs = world.env.recorder.logs;
+        let (logs, has_slow_tasks) = (world.env.recorder.logs, world.slow_tasks.has_any.clone());
         let core = Core {
             world,
             director: Director::new(config),
@@ -113,7 +115,13 @@ impl Shared {
             host: None,
             pulse: observer.pulse.clone(),
         };
-        Ok(Arc::new(Self { core: Mutex::new(core), activity: AtomicU32::new(0), logs, xids: Xids::new() }))
+        Ok(Arc::new(Self {
+            core: Mutex::new(core),
+            activity: AtomicU32::new(0),
+            logs,
+            has_slow_tasks,
+            xids: Xids::new(),
+        }))
     }
 
     /// The run's state, for client code.
@@ -124,6 +132,12 @@ impl Shared {
             core.catch_up_with_host();
         }
         core
+    }
+
+    /// Whether a fault holds up this task, which is about to be polled.
+    #[inline]
+    pub(super) fn holds_task(&self, client: ClientId, task: TaskKey, waker: &Waker) -> bool {
+        self.has_slow_tasks.load(Relaxed) && self.lock().world.holds_task(client, task, waker)
     }
 
     /// What stamps the log lines of `client`. Logging must not change the run.

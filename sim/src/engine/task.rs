@@ -4,6 +4,7 @@ use super::{
     Actor, Cast, Shared, hints,
     shared::{Command, Spinning},
 };
+use crate::fault::TaskKey;
 use futures_lite::future::{BoxedLocal, poll_fn};
 use std::{
     any::Any,
@@ -65,7 +66,12 @@ fn record_panic(shared: &Shared, client: Option<ClientId>, payload: &(dyn Any + 
 /// Polls `task` as part of `client`, with its panics caught and its log lines stamped.
 pub(super) async fn supervised(shared: Arc<Shared>, client: ClientId, task: impl Future<Output = ()>) {
     let mut task = pin!(task);
+    // A local of a pinned future has an address of its own, which is compared and never shown.
+    let key = TaskKey(std::ptr::from_ref(&shared).addr());
     poll_fn(|cx| {
+        if shared.holds_task(client, key, cx.waker()) {
+            return Poll::Pending;
+        }
         let _stamp = shared.logs.then(|| shared.stamp(client).entered());
         let poll = AssertUnwindSafe(|| {
             shared.count_activity();

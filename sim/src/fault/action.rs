@@ -3,6 +3,7 @@
 use crate::ConfigError;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
+use zksim_models::{NodePath, validate_path};
 
 /// Which client a fault strikes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,7 +65,21 @@ pub enum WriteKind {
     Delete,
 }
 
-/// What a fault does. All but `Reset` and `Expiry` go on until they are lifted.
+/// Which node an operator deletes, with all that lies below it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", expecting = "expected \"ephemeral\", \"parent\" or a path")]
+pub enum NodePick {
+    /// The client's newest ephemeral node.
+    #[default]
+    Ephemeral,
+    /// The parent of that node.
+    Parent,
+    /// The node at this path.
+    #[serde(untagged)]
+    Path(String),
+}
+
+/// What a fault does. All but `Reset`, `Expiry` and `Delete` go on until they are lifted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
 #[allow(missing_docs, reason = "the fields are explained with their variants")]
@@ -128,12 +143,35 @@ pub enum Action {
         client: ClientPick,
         percent: u32,
     },
+    /// Every other time that a task of a client is about to run, holds it up, while the rest and the connection go on.
+    SlowTask {
+        #[serde(default)]
+        client: ClientPick,
+        #[serde(with = "humantime_serde")]
+        by: Duration,
+    },
+    /// Has an operator delete a node, whatever its ACL.
+    Delete {
+        #[serde(default)]
+        client: ClientPick,
+        #[serde(default)]
+        node: NodePick,
+    },
+    /// Kills every server and empties its disk, and restarts them when lifted.
+    Wipe {},
+    /// Takes a backup, and restarts every server from it when lifted.
+    Restore {},
 }
 
 impl Action {
     /// Whether it is over as soon as it has happened.
     pub fn is_instant(&self) -> bool {
-        matches!(self, Self::Reset { .. } | Self::Expiry { .. })
+        matches!(self, Self::Reset { .. } | Self::Expiry { .. } | Self::Delete { .. })
+    }
+
+    /// Whether it takes away what the ensemble has committed.
+    pub fn destroys_data(&self) -> bool {
+        matches!(self, Self::Delete { .. } | Self::Wipe {} | Self::Restore {})
     }
 
     /// The client that it names, if it strikes one.
@@ -150,6 +188,8 @@ impl Action {
             | Self::Expiry { client }
             | Self::ClientCrash { client }
             | Self::Pause { client }
+            | Self::SlowTask { client, .. }
+            | Self::Delete { client, .. }
             | Self::ClockDrift { client, .. } => Some(client),
             _ => None,
         }
@@ -187,11 +227,19 @@ impl Action {
             Self::Partition { servers, .. } => {
                 ConfigError::unless(!servers.is_empty(), "servers", "must name a server")
             }
-            Self::Lag { by, .. } | Self::LatencySpike { by } => {
+            Self::Lag { by, .. } | Self::LatencySpike { by } | Self::SlowTask { by, .. } => {
                 ConfigError::unless(!by.is_zero() && by.as_secs() < 3600, "by", "must be above zero and under 1h")
             }
             Self::ClockDrift { percent, .. } => {
                 ConfigError::unless((10..=1000).contains(percent), "percent", "must be from 10 to 1000")
+            }
+            Self::Delete { node: NodePick::Path(path), .. } => {
+                let problem = "must be \"ephemeral\", \"parent\" or a legal path outside /zookeeper";
+                ConfigError::unless(
+                    validate_path(path).is_ok() && !NodePath::from(&**path).is_within("/zookeeper"),
+                    "node",
+                    problem,
+                )
             }
             _ => Ok(()),
         }

@@ -4,7 +4,7 @@ use super::{Action, Direction, WriteKind};
 use crate::{
     World,
     net::{EVERY_CLIENT, Effect, LinkId, Route, Trouble, covers},
-    server::Server,
+    server::{Backup, Server},
     world::Env,
 };
 use zksim_models::{
@@ -20,6 +20,7 @@ enum Undo {
     Restart(ClientId),
     Resume(ClientId),
     MendClock(ClientId),
+    Restore(Box<Backup>),
 }
 
 /// A fault that is in place.
@@ -70,7 +71,8 @@ impl World {
         self.faults_injected += 1;
         let client = self.pick_client(action.client().unwrap_or_default(), subject);
         let servers = self.pick_servers(action.servers(), client);
-        let mut injected = self.describe(action, client, &servers);
+        let node = if let Action::Delete { node, .. } = action { self.pick_node(node, client) } else { None };
+        let mut injected = self.describe(action, client, &servers, node.as_ref());
         let group = injected.targets.clone();
         injected.targets.retain(|node| *node != NodeId::Client(EVERY_CLIENT));
         self.env.record(EventKind::FaultBegan(id, Box::new(injected)));
@@ -136,6 +138,24 @@ impl World {
                 self.fire_with(id, Undo::MendClock(client));
                 self.set_clock_rate(client, percent);
             }
+            Action::SlowTask { by, .. } if process.is_some() => self.slow_tasks_of(client, id, by),
+            Action::Delete { .. } if let (Some(node), Some(leader)) = (node, self.leader()) => {
+                let has_deleted = self.servers[leader.index()].delete_all(&node, &mut self.env);
+                if has_deleted {
+                    self.fire(id);
+                }
+            }
+            Action::Wipe {} => {
+                self.fire(id);
+                self.active[&id].undo = Undo::StartServers(self.restore(&Backup::empty()));
+                // A backup from before would have zxids that the ensemble has given out again.
+                for active in self.active.values_mut().filter(|active| matches!(active.undo, Undo::Restore(_))) {
+                    active.undo = Undo::Nothing;
+                }
+            }
+            Action::Restore {} if !self.active.values().any(|active| matches!(active.undo, Undo::Restore(_))) => {
+                self.active[&id].undo = Undo::Restore(Box::new(self.back_up()));
+            }
             _ => {}
         }
         self.count_fired();
@@ -150,6 +170,10 @@ impl World {
     /// Ends a fault, and returns whether it had made a difference.
     pub fn lift(&mut self, id: FaultId) -> bool {
         self.count_fired();
+        self.release_tasks(|fault, _| fault == id);
+        if self.active.get(&id).is_some_and(|active| matches!(active.undo, Undo::Restore(_))) {
+            self.fire(id);
+        }
         let Some(Active { undo, has_fired, .. }) = self.active.shift_remove(&id) else { return false };
         let env = &mut self.env;
         env.record(EventKind::FaultEnded(id));
@@ -161,6 +185,9 @@ impl World {
             Undo::Nothing => {}
             Undo::StartServers(servers) => {
                 servers.into_iter().for_each(|server| self.servers[server.index()].start(env))
+            }
+            Undo::Restore(backup) => {
+                self.restore(&backup).into_iter().for_each(|server| self.servers[server.index()].start(&mut self.env));
             }
             Undo::Restart(client) => self.start_process(client, |_| true),
             Undo::Resume(client) => self.set_paused(client, false),

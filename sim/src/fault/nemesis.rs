@@ -1,15 +1,16 @@
 //! Carries out a fault plan.
 
-use super::{Fault, FaultPlan, Trigger};
+use super::{Fault, FaultPlan, Moment, Trigger};
 use crate::{World, net::Due};
+use std::time::Duration;
 use zksim_models::history::{ClientId, EventKind, FaultId, Time};
 
 #[derive(Clone, Copy, Debug)]
 enum Stage {
     /// It waits for the workload to start, or for the fault before it.
     Dormant,
-    /// It waits for this many more of its moments.
-    Armed(u32),
+    /// It waits for this many more of its moments, of this client or of any.
+    Armed(u32, Option<ClientId>),
     Due(Time, Option<ClientId>),
     Active(FaultId, Time),
     Over {
@@ -39,9 +40,9 @@ impl Nemesis {
     pub fn start(&mut self, world: &mut World) {
         for (position, (fault, stage)) in self.faults.iter_mut().enumerate() {
             *stage = match fault.when {
-                Trigger::After(_) if position > 0 => continue,
+                when if when.follows() && position > 0 => continue,
                 Trigger::At(wait) | Trigger::After(wait) => due(world.now() + wait, None, world),
-                Trigger::On { nth, .. } => Stage::Armed(nth),
+                Trigger::On { nth, .. } | Trigger::Then { nth, .. } => Stage::Armed(nth, None),
             };
         }
         self.poll(world);
@@ -53,18 +54,27 @@ impl Nemesis {
         let mut moments = std::mem::take(&mut world.env.recorder.moments);
         for (seen, subject) in moments.drain(..) {
             for (fault, stage) in &mut self.faults {
-                if let (Trigger::On { moment, delay, .. }, Stage::Armed(left)) = (fault.when, *stage)
+                let Stage::Armed(left, whose) = *stage else { continue };
+                // An election is nobody's moment, and so everybody's.
+                if let Some((moment, delay)) = aim(fault.when)
                     && moment == seen
+                    && whose.zip(subject).is_none_or(|(whose, subject)| whose == subject)
                 {
-                    *stage = if left > 1 { Stage::Armed(left - 1) } else { due(now + delay, subject, world) };
+                    *stage = if left > 1 {
+                        Stage::Armed(left - 1, whose)
+                    } else {
+                        due(now + delay, subject.or(whose), world)
+                    };
                 }
             }
         }
         world.env.recorder.moments = moments;
         let (mut awaited, mut just_began) = (0, None);
         for (fault, stage) in &mut self.faults {
-            if let (Trigger::After(delay), Some(subject)) = (fault.when, just_began.take()) {
-                *stage = due(now + delay, Some(subject), world);
+            match (fault.when, just_began.take()) {
+                (Trigger::After(delay), subject @ Some(_)) => *stage = due(now + delay, subject, world),
+                (Trigger::Then { nth, .. }, subject @ Some(_)) => *stage = Stage::Armed(nth, subject),
+                _ => {}
             }
             if let Stage::Due(at, subject) = *stage
                 && at <= now
@@ -79,7 +89,7 @@ impl Nemesis {
                 (Stage::Active(id, until), _) if until <= now => {
                     (*stage, self.last_lift) = (Stage::Over { fired: world.lift(id) }, now)
                 }
-                (Stage::Armed(_), Trigger::On { moment, .. }) => awaited |= moment.bit(),
+                (Stage::Armed(..), when) if let Some((moment, _)) = aim(when) => awaited |= moment.bit(),
                 _ => {}
             }
         }
@@ -116,6 +126,15 @@ impl Nemesis {
             _ => false,
         };
         (0..self.faults.len()).filter(|position| !has_fired(&self.faults[*position].1)).collect()
+    }
+}
+
+/// The moment that a trigger counts, and how long after it the fault strikes.
+fn aim(when: Trigger) -> Option<(Moment, Duration)> {
+    match when {
+        Trigger::On { moment, delay, .. } => Some((moment, delay)),
+        Trigger::Then { moment, .. } => Some((moment, Duration::ZERO)),
+        Trigger::At(_) | Trigger::After(_) => None,
     }
 }
 

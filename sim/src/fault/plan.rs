@@ -68,6 +68,15 @@ pub enum Trigger {
     After(Duration),
     /// `delay` after the `nth` such moment, counted from 1 over all clients.
     On { moment: Moment, nth: u32, delay: Duration },
+    /// At the `nth` such moment of the subject of the fault before it, counted from when that began.
+    Then { moment: Moment, nth: u32 },
+}
+
+impl Trigger {
+    /// Whether it counts from the fault before it in the plan.
+    pub fn follows(self) -> bool {
+        matches!(self, Self::After(_) | Self::Then { .. })
+    }
 }
 
 /// One fault of a plan.
@@ -98,6 +107,9 @@ impl Fault {
         let (key, wait) = match self.when {
             Trigger::At(time) => ("at", time),
             Trigger::After(delay) => ("after", delay),
+            Trigger::Then { nth, .. } => {
+                ConfigError::unless(nth > 0, "nth", "counts from 1").map(|()| ("then", Duration::ZERO))?
+            }
             Trigger::On { nth, delay, .. } => {
                 ConfigError::unless(nth > 0, "nth", "counts from 1").map(|()| ("delay", delay))?
             }
@@ -120,6 +132,8 @@ struct FlatFault {
     #[serde(skip_serializing_if = "Option::is_none")]
     on: Option<Moment>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    then: Option<Moment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     nth: Option<u32>,
     #[serde(default, with = "humantime_serde", skip_serializing_if = "Option::is_none")]
     delay: Option<Duration>,
@@ -131,16 +145,20 @@ impl TryFrom<FlatFault> for Fault {
     type Error = String;
 
     fn try_from(flat: FlatFault) -> Result<Self, String> {
-        let when = match (flat.at, flat.after, flat.on) {
-            (None, None, Some(moment)) => {
-                Trigger::On { moment, nth: flat.nth.unwrap_or(1), delay: flat.delay.unwrap_or_default() }
-            }
+        let nth = flat.nth.unwrap_or(1);
+        let when = match (flat.at, flat.after, flat.on, flat.then) {
+            (None, None, Some(moment), None) => Trigger::On { moment, nth, delay: flat.delay.unwrap_or_default() },
+            (None, None, None, Some(moment)) if flat.delay.is_none() => Trigger::Then { moment, nth },
             _ if flat.on.is_none() && (flat.nth.is_some() || flat.delay.is_some()) => {
-                return Err("`nth` and `delay` go with `on`".into());
+                return Err("`nth` and `delay` go with `on`, and `nth` also with `then`".into());
             }
-            (Some(time), None, None) => Trigger::At(time),
-            (None, Some(delay), None) => Trigger::After(delay),
-            _ => return Err("a fault needs exactly one of `at`, `after` and `on`, such as at = \"250ms\"".into()),
+            (Some(time), None, None, None) => Trigger::At(time),
+            (None, Some(delay), None, None) => Trigger::After(delay),
+            _ => {
+                return Err(
+                    "a fault needs exactly one of `at`, `after`, `on` and `then`, such as at = \"250ms\"".into()
+                );
+            }
         };
         let lasts = match (flat.lasts, &flat.action) {
             (None, Action::LostReply { .. }) => Duration::from_secs(60),
@@ -156,10 +174,11 @@ impl TryFrom<FlatFault> for Fault {
 impl From<Fault> for FlatFault {
     fn from(Fault { when, action, lasts }: Fault) -> Self {
         let lasts = (!action.is_instant()).then_some(lasts);
-        let flat = Self { action, at: None, after: None, on: None, nth: None, delay: None, lasts };
+        let flat = Self { action, at: None, after: None, on: None, then: None, nth: None, delay: None, lasts };
         match when {
             Trigger::At(time) => Self { at: Some(time), ..flat },
             Trigger::After(delay) => Self { after: Some(delay), ..flat },
+            Trigger::Then { moment, nth } => Self { then: Some(moment), nth: Some(nth), ..flat },
             Trigger::On { moment, nth, delay } => {
                 Self { on: Some(moment), nth: Some(nth), delay: Some(delay).filter(|delay| !delay.is_zero()), ..flat }
             }

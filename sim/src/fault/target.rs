@@ -1,10 +1,13 @@
 //! Works out whom a fault strikes, and says so in words.
 
-use super::{Action, ClientPick, Direction, ServerPick};
+use super::{Action, ClientPick, Direction, NodePick, ServerPick};
 use crate::{World, net::EVERY_CLIENT};
 use humantime::format_duration;
 use std::time::Duration;
-use zksim_models::history::{ClientId, FaultKind, Injected, NodeId, Role, ServerId};
+use zksim_models::{
+    NodePath,
+    history::{ClientId, FaultKind, Injected, NodeId, Role, ServerId},
+};
 
 impl World {
     pub(super) fn is_running(&self, server: ServerId) -> bool {
@@ -46,7 +49,26 @@ impl World {
         picked
     }
 
-    pub(super) fn describe(&self, action: &Action, id: ClientId, servers: &[ServerId]) -> Injected {
+    pub(super) fn pick_node(&self, pick: &NodePick, client: ClientId) -> Option<NodePath> {
+        let newest = || {
+            self.env.processes.alive(client)?;
+            let sessions = self.env.tap[client].sessions().map(|session| session.id);
+            self.servers[self.leader()?.index()].tree().newest_ephemeral(sessions)
+        };
+        match pick {
+            NodePick::Ephemeral => newest().cloned(),
+            NodePick::Parent => newest().map(|node| node.parent().into()).filter(|parent: &NodePath| &**parent != "/"),
+            NodePick::Path(path) => Some(path.as_str().into()),
+        }
+    }
+
+    pub(super) fn describe(
+        &self,
+        action: &Action,
+        id: ClientId,
+        servers: &[ServerId],
+        node: Option<&NodePath>,
+    ) -> Injected {
         let client = if id == EVERY_CLIENT { "every client".into() } else { self.env.recorder.roles.name(id) };
         let leader = self.leader();
         let name =
@@ -81,6 +103,17 @@ impl World {
             Action::Pause { .. } => (FaultKind::Pause, format!("{client} is paused")),
             Action::ClockDrift { percent, .. } => {
                 (FaultKind::ClockDrift, format!("the clock of {client} runs at {percent}%"))
+            }
+            Action::SlowTask { by, .. } => {
+                (FaultKind::SlowTask, format!("some tasks of {client} run {} late", format_duration(by)))
+            }
+            Action::Delete { .. } => {
+                let node = node.map_or(format!("a node of {client}"), ToString::to_string);
+                (FaultKind::OperatorDelete, format!("an operator deletes {node}"))
+            }
+            Action::Wipe {} => (FaultKind::Wipe, "every server crashes, and loses all its data".into()),
+            Action::Restore {} => {
+                (FaultKind::Restore, format!("every server restarts from a backup taken at {}", self.now()))
             }
         };
         let targets = match action.client() {

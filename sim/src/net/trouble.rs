@@ -61,24 +61,34 @@ impl Trouble {
         touches && passes == 0
     }
 
+    pub fn stalls_either_way(&self, one: NodeId, other: NodeId) -> bool {
+        matches!(self.effect, Effect::Stall { .. }) && (self.route.has(one, other) || self.route.has(other, one))
+    }
+
     fn touches(&mut self, from: NodeId, to: NodeId, fired: &mut Vec<FaultId>) -> bool {
-        let touches = match &self.route {
-            Route::Everywhere => true,
-            Route::Across { servers_only: true, .. }
-                if !matches!((from, to), (NodeId::Server(_), NodeId::Server(_))) =>
-            {
-                false
-            }
-            Route::Across { group, inbound, outbound, .. } => match (has(group, from), has(group, to)) {
-                (false, true) => *inbound,
-                (true, false) => *outbound,
-                _ => false,
-            },
-        };
+        let touches = self.route.has(from, to);
         if touches && !std::mem::replace(&mut self.has_fired, true) {
             fired.push(self.fault);
         }
         touches
+    }
+}
+
+impl Route {
+    fn has(&self, from: NodeId, to: NodeId) -> bool {
+        match self {
+            Self::Everywhere => true,
+            Self::Across { servers_only: true, .. }
+                if !matches!((from, to), (NodeId::Server(_), NodeId::Server(_))) =>
+            {
+                false
+            }
+            Self::Across { group, inbound, outbound, .. } => match (has(group, from), has(group, to)) {
+                (false, true) => *inbound,
+                (true, false) => *outbound,
+                _ => false,
+            },
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use super::Process;
 use crate::{
     net::LinkId,
     protocol::{ToClient, ToServer},
+    server::Availability,
     tap::Reader,
     world::Env,
 };
@@ -37,6 +38,7 @@ impl Env {
 #[derive(Debug)]
 pub struct Link {
     pub(super) process: Process,
+    server: ServerId,
     /// The link and the key of its inbox, unless the process was dead already.
     open: Option<(LinkId, usize)>,
 }
@@ -48,7 +50,11 @@ impl Link {
             let key = env.processes.inboxes.insert(Inbox::default());
             (env.dial(process.id(), server, Reader::Inbox(key)), key)
         });
-        Self { process: process.clone(), open }
+        Self { process: process.clone(), server, open }
+    }
+
+    pub(super) fn availability(&self) -> Availability {
+        self.process.shared.lock().world.env.availability_to(self.process.id(), self.server)
     }
 
     /// Sends a message, of which the first is the handshake. One for a link that has closed is lost.

@@ -20,7 +20,10 @@ use clock::Clock;
 use link::Inbox;
 use slab::Slab;
 use std::{collections::BTreeMap, sync::Arc, task::Waker, time::Duration};
-use zksim_models::history::{ClientId, EventKind, Pending, ProcessChange, ServerId, Time};
+use zksim_models::{
+    Zxid,
+    history::{ClientId, EventKind, Pending, ProcessChange, ServerId, Time},
+};
 
 /// What an engine must do about a process's tasks.
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +83,13 @@ impl ProcessRecord {
     #[inline]
     pub fn wake_at(&mut self, time: Time, now: Time, agenda: &mut Agenda) {
         self.alarm.set(self.clock.when(time).max(now), agenda);
+    }
+
+    pub fn wake_after(&mut self, length: Duration, waker: Waker, now: Time, agenda: &mut Agenda) {
+        let until = self.clock.read(now) + length;
+        self.timers_begun += 1;
+        self.timers.insert((until, self.timers_begun), Timer { length: Some(length), waker });
+        self.wake_at(until, now, agenda);
     }
 
     pub fn has_timers(&self) -> bool {
@@ -191,6 +201,7 @@ impl World {
 
     /// Kills a process. What it sent from `time_of_death` on is taken back.
     pub fn kill_process(&mut self, client: ClientId, time_of_death: Time) {
+        self.release_tasks(|_, slowed| slowed == client);
         let process = &mut self.env.processes[client];
         (process.liveness, process.is_paused) = (Liveness::Dead, false);
         process.deaths += 1;
@@ -221,6 +232,10 @@ impl World {
 
     /// What the process waits for, besides watch events. With nothing, it is idle for good.
     pub fn pending(&self, client: ClientId) -> Option<Pending> {
+        let offered = self.env.tap[client].zxid_offered;
+        if offered > Zxid(0) && self.is_serving() && self.servers.iter().all(|server| server.status().zxid < offered) {
+            return Some(Pending::LaterZxid);
+        }
         let connecting = self.clients.is_connecting(client).then_some(Pending::Connection);
         let timer = || self.env.processes[client].has_timers().then_some(Pending::Timer);
         connecting.or_else(|| self.env.tap.pending(client)).or_else(timer)

@@ -31,6 +31,11 @@ impl Socket {
     /// Sends bytes. A frame that a server would refuse closes the socket.
     pub fn send(&mut self, bytes: &[u8]) {
         self.sent.extend(bytes);
+        // A client on a read-only server looks for another with this word.
+        if self.is_open && self.sent == b"isro" {
+            self.received.extend(self.link.availability().isro().as_bytes());
+            self.is_open = false;
+        }
         let mut used = 0;
         while self.is_open {
             match self.codec.decode(&self.sent[used..], &mut self.received, &self.link.process.shared.xids) {

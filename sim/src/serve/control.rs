@@ -1,7 +1,7 @@
 //! The control channel: one JSON object a line in, and one out.
 
 use super::{client::Intake, socket::Socket, words::mode};
-use crate::{Action, ClientPick, ServerPick, ServerStatus, World, net::EVERY_CLIENT};
+use crate::{Action, ClientPick, NodePick, ServerPick, ServerStatus, World, net::EVERY_CLIENT};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use zksim_models::{
@@ -97,11 +97,14 @@ fn inject(fault: &Action, session: Option<SessionId>, world: &mut World) -> Resu
 fn refusal(fault: &Action, has_session: bool, servers: usize) -> Option<&'static str> {
     let is_missing = |pick: &ServerPick| matches!(pick, ServerPick::Number(number) if usize::from(*number) >= servers);
     Some(match fault {
-        Action::ClientCrash { .. } | Action::Pause { .. } | Action::ClockDrift { .. } => {
+        Action::ClientCrash { .. } | Action::Pause { .. } | Action::ClockDrift { .. } | Action::SlowTask { .. } => {
             "this kind of fault strikes a client's process, which a server cannot reach"
         }
         _ if fault.client().is_some_and(|pick| pick != ClientPick::Subject) => "name the client with `session`",
         Action::Expiry { .. } if !has_session => "an expiry needs `session`",
+        Action::Delete { node: NodePick::Ephemeral | NodePick::Parent, .. } if !has_session => {
+            "a delete needs `session`, or a path as `node`"
+        }
         _ if fault.servers().contains(&ServerPick::Host) && !has_session => "\"host\" needs `session`",
         _ if fault.servers().iter().any(is_missing) => "there is no server with that number; they count from 0",
         _ => return None,

@@ -4,7 +4,7 @@ use crate::{ServerStatus, World};
 use zksim_models::history::{Role, ServerId};
 
 /// Clients choose their requests by the numbers at its start.
-const VERSION: &str = concat!("3.8.0-zksim-", env!("CARGO_PKG_VERSION"));
+const VERSION: &str = concat!("3.9.6-zksim-", env!("CARGO_PKG_VERSION"));
 
 /// What a server calls its role, if it serves.
 pub(super) fn mode(role: Role, servers: usize) -> Option<&'static str> {
@@ -23,8 +23,7 @@ pub(super) fn answer(word: &[u8; 4], server: ServerId, world: &World) -> String 
         _ if role == Role::Down => String::new(),
         (b"ruok", _) => "imok".into(),
         (b"envi", _) => format!("Environment:\nzookeeper.version={VERSION}\n"),
-        (b"isro", Some(_)) => "rw".into(),
-        (b"isro", None) => "null".into(),
+        (b"isro", _) => world.env.availability[server.index()].isro().into(),
         (b"srvr", Some(mode)) => format!(
             "Zookeeper version: {VERSION}\nConnections: {connections}\nZxid: {zxid}\nMode: {mode}\nNode count: {nodes}\n"
         ),

@@ -15,7 +15,7 @@ use crate::{
 };
 use std::{collections::VecDeque, sync::Arc};
 use zksim_models::{
-    Error, MultiError, Request, SessionId, Xid, Zxid,
+    Error, MultiError, NodePath, Request, SessionId, Xid, Zxid,
     history::{ServerId, Time, Txn, TxnBody},
 };
 
@@ -112,6 +112,17 @@ impl Broadcast {
             self.propose(session, Xid(0), TxnBody::CloseSession(deletes), None, learners, replica, env);
         }
         was_alive
+    }
+
+    /// Has an operator delete a node with all below it. Returns whether it was there.
+    pub fn delete_all(&mut self, root: &NodePath, learners: &Learners, replica: &mut Replica, env: &mut Env) -> bool {
+        let draft = self.in_flight.draft(&replica.store.state.tree, self.last_proposed.next(), Txn::OPERATOR);
+        let deletes = draft.delete_all(root);
+        let was_there = !deletes.is_empty();
+        if was_there {
+            self.propose(Txn::OPERATOR, Xid(0), TxnBody::Multi(deletes), None, learners, replica, env);
+        }
+        was_there
     }
 
     #[expect(clippy::too_many_arguments, reason = "they are the parts of a transaction and where it goes")]

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     net::{LinkId, Payload, Port},
-    protocol::{Handshake, Password, ToClient, Welcome},
+    protocol::{Handshake, NO_ZXID, Password, ToClient, Welcome},
     tree::Identity,
     wire,
     world::Env,
@@ -15,7 +15,7 @@ use crate::{
 use slotmap::SecondaryMap;
 use std::{collections::VecDeque, time::Duration};
 use zksim_models::{
-    Error, Map, NodePath, Request, Response, Result, SessionId, Xid, Zxid,
+    Error, Map, NodePath, Op, Request, Response, Result, SessionId, Xid, Zxid,
     history::{EventKind, NodeId, ServerId, Time},
 };
 
@@ -51,6 +51,7 @@ pub(super) struct Frontend {
     /// The zxid that replies carry. A new leader's is (epoch, 0) before it has applied anything.
     pub last_zxid: Zxid,
     pub leads: bool,
+    pub is_read_only: bool,
     pub connections: SecondaryMap<LinkId, Connection>,
     by_session: Map<SessionId, LinkId>,
     abandoned: Map<LinkId, Abandoned>,
@@ -68,6 +69,7 @@ impl Frontend {
             server,
             last_zxid: Zxid(0),
             leads: false,
+            is_read_only: false,
             connections: SecondaryMap::with_capacity(16),
             by_session: Map::default(),
             abandoned: Map::default(),
@@ -79,7 +81,9 @@ impl Frontend {
     }
 
     pub fn handle_handshake(&mut self, link: LinkId, handshake: Handshake, env: &mut Env) {
-        if handshake.last_zxid_seen > self.last_zxid {
+        // A read-only server cannot ask a leader whether a session is alive.
+        let needs_a_quorum = !handshake.allows_read_only || handshake.resume.is_some();
+        if handshake.last_zxid_seen > self.last_zxid || self.is_read_only && needs_a_quorum {
             return env.net.close(Port::callee(link));
         }
         let timeout = env.config.negotiate(handshake.timeout);
@@ -96,18 +100,28 @@ impl Frontend {
                 (session, Task::Resume(timeout))
             }
         };
-        let (identity, before_welcome, queue) = (Identity::default(), Some(Vec::new()), VecDeque::new());
+        let (identity, before_welcome, queue) =
+            (Identity::default(), (!self.is_read_only).then(Vec::new), VecDeque::new());
         self.connections.insert(link, Connection { session, identity, timeout, before_welcome, queue });
         self.by_session.insert(session, link);
+        if self.is_read_only {
+            return self.send_welcome(link, session, timeout, env);
+        }
         self.outbox.push_back(Box::new(Forward { link, session, task }));
+    }
+
+    fn send_welcome(&self, link: LinkId, session: SessionId, timeout: Duration, env: &mut Env) {
+        let welcome = Welcome { session, password: password_of(session), timeout, is_read_only: self.is_read_only };
+        send(link, ToClient::Welcome(Some(welcome)), env);
     }
 
     /// Answers a handshake whose session the leader has confirmed.
     pub fn welcome(&mut self, link: LinkId, state: &State, env: &mut Env) {
         let Some(connection) = self.connections.get_mut(link) else { return };
         let Connection { session, timeout, .. } = *connection;
-        send(link, ToClient::Welcome(Some(Welcome { session, password: password_of(session), timeout })), env);
-        for (xid, request) in connection.before_welcome.take().into_iter().flatten() {
+        let early = connection.before_welcome.take();
+        self.send_welcome(link, session, timeout, env);
+        for (xid, request) in early.into_iter().flatten() {
             self.handle_request(link, xid, request, state, env);
         }
     }
@@ -130,6 +144,17 @@ impl Frontend {
         let session = connection.session;
         self.touched.insert(session, (connection.timeout, env.now()));
         let task = match request {
+            Request::CloseSession if self.is_read_only => {
+                send(link, ToClient::Reply(xid, self.last_zxid, Ok(Response::Done)), env);
+                return self.close(link, env);
+            }
+            Request::Write(Op::Check { .. }) => {
+                send(link, ToClient::Reply(xid, NO_ZXID, Err(Error::Unimplemented)), env);
+                return self.close(link, env);
+            }
+            _ if self.is_read_only && (request.is_write() || matches!(request, Request::Sync { .. })) => {
+                return send(link, ToClient::Reply(xid, self.last_zxid, Err(Error::NotReadOnly)), env);
+            }
             // For the leader's own clients a sync is only a read: it waits for no other session's proposal.
             Request::Sync { .. } if !self.leads => Task::Sync,
             _ if request.is_write() => Task::Write(xid, request, connection.identity.clone()),

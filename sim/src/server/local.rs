@@ -3,8 +3,8 @@
 use super::frontend::{Frontend, send};
 use crate::{net::LinkId, protocol::ToClient, tree::Tree, world::Env};
 use zksim_models::{
-    Acls, AddWatchMode, Error, EventType, NodePath, Permissions, Read, Request, Response, Result, WatchSet,
-    WatchedEvent, Xid, Zxid, history::Change,
+    Acls, Error, EventType, NodePath, Permissions, Read, Request, Response, Result, WatchKind, WatchSet, WatchedEvent,
+    Xid, Zxid, history::Change,
 };
 
 impl Frontend {
@@ -15,18 +15,18 @@ impl Frontend {
         let result: Result<Response> = match request {
             Request::Ping | Request::Sync { .. } => Ok(Response::Done),
             Request::Read { read, path, watch } => read_tree(read, &path).inspect(|_| match read {
-                Read::Exists | Read::GetData if watch => self.watches.data.add(&path, link, None),
-                Read::GetChildren | Read::GetChildren2 if watch => self.watches.child.add(&path, link, None),
+                Read::Exists | Read::GetData if watch => self.watches.add(&path, link, WatchKind::Data),
+                Read::GetChildren | Read::GetChildren2 if watch => self.watches.add(&path, link, WatchKind::Child),
                 _ => {}
             }),
             Request::MultiRead(reads) => {
                 Ok(Response::MultiRead(reads.iter().map(|(read, path)| read_tree(*read, path)).collect()))
             }
             Request::AddWatch { path, mode } => {
-                self.watches.add_lasting(&path, link, mode);
+                self.watches.add(&path, link, mode.into());
                 Ok(Response::Done)
             }
-            Request::CheckWatches { path, kind } => found(self.watches.anyone_has(&path, kind)),
+            Request::CheckWatches { path, kind } => found(self.watches.has(&path, link, kind)),
             Request::RemoveWatches { path, kind } => {
                 found(self.watches.has(&path, link, kind)).inspect(|_| self.watches.remove(&path, link, kind))
             }
@@ -41,32 +41,37 @@ impl Frontend {
 
     /// Fires the watches whose change the client missed, as far as the tree still shows it, and sets the rest.
     fn restore_watches(&mut self, link: LinkId, watches: WatchSet, tree: &Tree, env: &mut Env) {
-        let mut missed = |event_type, path| send(link, ToClient::Event(WatchedEvent { event_type, path }, None), env);
+        let identity = &self.connections[link].identity;
+        let mut missed = |event_type, path: NodePath| {
+            if tree.get(&path).is_none_or(|node| identity.may(Permissions::READ, &node.acls)) {
+                send(link, ToClient::Event(WatchedEvent { event_type, path }, None), env);
+            }
+        };
         for path in watches.data {
             match tree.get(&path) {
                 None => missed(EventType::NodeDeleted, path),
                 Some(node) if node.mzxid > watches.seen => missed(EventType::NodeDataChanged, path),
-                Some(_) => self.watches.data.add(&path, link, None),
+                Some(_) => self.watches.add(&path, link, WatchKind::Data),
             }
         }
         for path in watches.exist {
             match tree.get(&path) {
                 Some(_) => missed(EventType::NodeCreated, path),
-                None => self.watches.data.add(&path, link, None),
+                None => self.watches.add(&path, link, WatchKind::Data),
             }
         }
         for path in watches.child {
             match tree.get(&path) {
                 None => missed(EventType::NodeDeleted, path),
                 Some(node) if node.pzxid > watches.seen => missed(EventType::NodeChildrenChanged, path),
-                Some(_) => self.watches.child.add(&path, link, None),
+                Some(_) => self.watches.add(&path, link, WatchKind::Child),
             }
         }
         for path in watches.persistent {
-            self.watches.add_lasting(&path, link, AddWatchMode::Persistent);
+            self.watches.add(&path, link, WatchKind::Persistent);
         }
         for path in watches.recursive {
-            self.watches.add_lasting(&path, link, AddWatchMode::PersistentRecursive);
+            self.watches.add(&path, link, WatchKind::PersistentRecursive);
         }
     }
 

@@ -14,6 +14,8 @@ mod watches;
 
 pub(crate) use election::Ballot;
 pub(crate) use message::{ToFollower, ToLeader};
+pub(crate) use replica::Availability;
+pub(crate) use store::Backup;
 
 use crate::{
     net::{Alarm, Due, Payload, Port},
@@ -26,11 +28,15 @@ use follower::Follower;
 use frontend::Frontend;
 use leader::Leader;
 use replica::Replica;
+use std::time::Duration;
 use store::Store;
 use zksim_models::{
     NodePath, SessionId, Zxid,
     history::{NodeId, Role, ServerId, Time},
 };
+
+/// The least time for which a server looks for a leader before it turns read-only.
+const READ_ONLY_GRACE: Duration = Duration::from_secs(2);
 
 /// A leader or follower cannot go on, and must look for a leader again.
 struct Abdicate;
@@ -65,6 +71,8 @@ pub(crate) struct Server {
     replica: Replica,
     duty: Duty,
     election: Option<Election>,
+    /// When it turns read-only, if it is still electing then.
+    read_only_at: Time,
     alarm: Alarm,
 }
 
@@ -72,7 +80,13 @@ impl Server {
     pub fn new(id: ServerId, tree: Tree, clock_bits: u64) -> Self {
         let replica =
             Replica { id, role: Role::Down, store: Store::new(tree), frontend: Frontend::new(id, clock_bits) };
-        Self { replica, duty: Duty::Down, election: None, alarm: Alarm::new(Due::Server(id)) }
+        Self {
+            replica,
+            duty: Duty::Down,
+            election: None,
+            read_only_at: Time::NEVER,
+            alarm: Alarm::new(Due::Server(id)),
+        }
     }
 
     pub fn role(&self) -> Role {
@@ -99,6 +113,25 @@ impl Server {
     pub fn settled_length(&self) -> Option<u64> {
         let store = &self.replica.store;
         (self.replica.is_serving() && store.unapplied.is_empty()).then_some(store.state.length)
+    }
+
+    /// How many transactions it has applied.
+    pub fn length(&self) -> u64 {
+        self.replica.store.state.length
+    }
+
+    pub fn tree(&self) -> &Tree {
+        &self.replica.store.state.tree
+    }
+
+    pub fn back_up(&self) -> Backup {
+        self.replica.store.back_up()
+    }
+
+    /// Replaces the disk of a server that is down.
+    pub fn restore(&mut self, backup: &Backup) {
+        self.replica.store.restore(backup);
+        self.replica.frontend.last_zxid = backup.state.last_applied;
     }
 
     pub fn watched(&self) -> impl Iterator<Item = (SessionId, &NodePath)> {
@@ -131,6 +164,16 @@ impl Server {
         expired
     }
 
+    /// Has an operator delete a node with all below it, and returns whether this server leads and the node was there.
+    pub fn delete_all(&mut self, root: &NodePath, env: &mut Env) -> bool {
+        let Duty::Leading(leader) = &mut self.duty else { return false };
+        let replica = &mut self.replica;
+        let deleted =
+            leader.serving().is_some_and(|(broadcast, learners)| broadcast.delete_all(root, learners, replica, env));
+        self.wrap_up(Ok(()), env);
+        deleted
+    }
+
     #[inline]
     pub fn handle_message(&mut self, port: Port, payload: Payload, env: &mut Env) {
         let replica = &mut self.replica;
@@ -140,12 +183,14 @@ impl Server {
                 outcome = follower.handle_message(message, replica, env);
             }
             (Payload::ToLeader(message), Duty::Leading(leader)) => leader.handle_message(port, message, replica, env),
-            (Payload::ToServer(message), _) if replica.is_serving() => match *message {
-                ToServer::Request(xid, request) => {
-                    replica.frontend.handle_request(port.link, xid, request, &replica.store.state, env)
+            (Payload::ToServer(message), _) if replica.is_serving() || replica.frontend.is_read_only => {
+                match *message {
+                    ToServer::Request(xid, request) => {
+                        replica.frontend.handle_request(port.link, xid, request, &replica.store.state, env)
+                    }
+                    ToServer::Handshake(handshake) => replica.frontend.handle_handshake(port.link, handshake, env),
                 }
-                ToServer::Handshake(handshake) => replica.frontend.handle_handshake(port.link, handshake, env),
-            },
+            }
             (Payload::Ballot(ballot), _) => {
                 let leader = self.election.as_mut().and_then(|election| election.handle_ballot(*ballot, env));
                 self.take_duty(leader, env);
@@ -171,6 +216,11 @@ impl Server {
         }
         let outcome = match &mut self.duty {
             Duty::Down => Ok(()),
+            Duty::Electing if self.read_only_at <= env.now() => {
+                self.read_only_at = Time::NEVER;
+                self.replica.set_read_only(true, env);
+                Ok(())
+            }
             Duty::Electing => {
                 let leader = self.election.as_mut().and_then(|election| election.handle_timeout(env));
                 self.take_duty(leader, env);
@@ -191,7 +241,9 @@ impl Server {
         let replica = &mut self.replica;
         let deadline = match &mut self.duty {
             Duty::Down => Time::NEVER,
-            Duty::Electing => self.election.as_ref().map_or(Time::NEVER, Election::deadline),
+            Duty::Electing => {
+                self.election.as_ref().map_or(Time::NEVER, Election::deadline).min(self.read_only_at).max(env.now())
+            }
             Duty::Following(follower) => {
                 while let Some(forward) = replica.frontend.outbox.pop_front() {
                     follower.forward(forward, env);
@@ -223,11 +275,16 @@ impl Server {
         if env.config.servers == 1 {
             return self.take_duty(Some(own.leader), env);
         }
+        self.read_only_at =
+            if env.config.read_only { env.now() + READ_ONLY_GRACE.max(env.config.tick) } else { Time::NEVER };
         let round = self.election.as_ref().map_or(0, Election::round) + 1;
         self.election = Some(Election::start(own, round, env));
     }
 
     fn take_duty(&mut self, leader: Option<ServerId>, env: &mut Env) {
+        if leader.is_some() && self.replica.frontend.is_read_only {
+            self.replica.set_read_only(false, env);
+        }
         match leader {
             Some(leader) if leader == self.replica.id => {
                 self.duty = Duty::Leading(Leader::start(&mut self.replica, env))

@@ -7,6 +7,29 @@ use zksim_models::{
     history::{Change, Role, ServerId, Txn, TxnBody},
 };
 
+/// What a client finds at a server's port.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Availability {
+    #[default]
+    Down,
+    /// It accepts a socket, and closes it.
+    NotServing,
+    ReadOnly,
+    ReadWrite,
+}
+
+impl Availability {
+    /// The answer to the four-letter word `isro`.
+    pub fn isro(self) -> &'static str {
+        match self {
+            Self::Down => "",
+            Self::NotServing => "null",
+            Self::ReadOnly => "ro",
+            Self::ReadWrite => "rw",
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Replica {
     pub id: ServerId,
@@ -24,11 +47,26 @@ impl Replica {
         if std::mem::replace(&mut self.role, role) != role {
             env.recorder.role(env.net.now, self.id, role, self.store.state.length);
         }
+        self.frontend.is_read_only = false;
+        env.availability[self.id.index()] = match role {
+            Role::Down => Availability::Down,
+            Role::Looking => Availability::NotServing,
+            Role::Following { .. } | Role::Leading { .. } => Availability::ReadWrite,
+        };
         self.frontend.leads = matches!(role, Role::Leading { .. });
         match role {
             Role::Down | Role::Looking => self.frontend.close_all(env),
             Role::Following { .. } => self.frontend.last_zxid = self.store.state.last_applied,
             Role::Leading { .. } => {}
+        }
+    }
+
+    /// Starts or stops serving reads without a quorum.
+    pub fn set_read_only(&mut self, is_read_only: bool, env: &mut Env) {
+        self.take_role(Role::Looking, env);
+        if is_read_only {
+            (self.frontend.is_read_only, self.frontend.last_zxid) = (true, self.store.state.last_applied);
+            env.availability[self.id.index()] = Availability::ReadOnly;
         }
     }
 

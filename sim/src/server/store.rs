@@ -26,6 +26,19 @@ pub(crate) struct Entry {
     pub on_disk_at: Time,
 }
 
+/// A copy of a server's disk, without what is not known to be committed.
+#[derive(Clone, Debug)]
+pub(crate) struct Backup {
+    pub state: State,
+    epoch: u32,
+}
+
+impl Backup {
+    pub fn empty() -> Self {
+        Store::new(Tree::new(&[], 0)).back_up()
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Store {
     pub state: State,
@@ -50,6 +63,15 @@ impl Store {
             before_recent: Zxid(0),
             flush_starts: Time(0),
         }
+    }
+
+    pub fn back_up(&self) -> Backup {
+        Backup { state: self.state.clone(), epoch: self.current_epoch }
+    }
+
+    pub fn restore(&mut self, Backup { state, epoch }: &Backup) {
+        self.accepted_epoch = *epoch;
+        self.adopt(Catchup::Snap(Box::new(state.clone())), Vec::new());
     }
 
     pub fn last_logged(&self) -> Zxid {

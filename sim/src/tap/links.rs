@@ -11,8 +11,7 @@ use crate::{
 use rustc_hash::FxBuildHasher;
 use std::{collections::VecDeque, hash::BuildHasher};
 use zksim_models::{
-    Error, EventType, NodePath, Op, Request, Response, Result, SessionId, SessionState, WatchKind, WatchedEvent, Xid,
-    Zxid,
+    Error, NodePath, Op, Request, Response, Result, SessionId, SessionState, WatchKind, WatchedEvent, Xid, Zxid,
     history::{ClientId, EventKind, NodeId, Pending, ServerId, Time},
 };
 
@@ -58,12 +57,7 @@ impl TappedLink {
 
     /// Whether the client has said that it no longer wants such an event.
     fn has_lost_interest(&self, event: &WatchedEvent) -> bool {
-        let table = if event.event_type == EventType::NodeChildrenChanged { WatchKind::Child } else { WatchKind::Data };
-        let removes = |table| {
-            self.removals.iter().any(|(path, kind)| *path == event.path && [table, WatchKind::Any].contains(kind))
-        };
-        removes(table)
-            || event.event_type == EventType::NodeDeleted && removes(WatchKind::Child)
+        self.removals.iter().any(|(path, kind)| *path == event.path && kind.hears(event.event_type))
             || self.calls.back().is_some_and(|call| call.kind == CallKind::CloseSession)
     }
 }
@@ -104,7 +98,10 @@ impl Env {
         tapped.is_unanswered = true;
         let message = Box::new(message);
         match &*message {
-            ToServer::Handshake(handshake) => tapped.session = handshake.resume.unwrap_or_default().0,
+            ToServer::Handshake(handshake) => {
+                tapped.session = handshake.resume.unwrap_or_default().0;
+                self.tap.processes[tapped.client.index()].zxid_offered = handshake.last_zxid_seen;
+            }
             ToServer::Request(_, Request::Ping | Request::SetWatches(_)) => {}
             ToServer::Request(xid, login @ Request::Auth { .. }) => {
                 tapped.logins.push(*xid);

@@ -12,7 +12,7 @@ use links::TappedLink;
 use sessions::TappedSession;
 use slotmap::SecondaryMap;
 use zksim_models::{
-    Map, NodePath, SessionId, Set,
+    Map, NodePath, SessionId, Set, Zxid,
     history::{ClientId, Pending, ServerId, Time},
 };
 
@@ -31,6 +31,8 @@ pub(crate) struct Observed {
     /// When it last made a request, and about which node.
     pub asked_at: Time,
     pub asked_about: Option<NodePath>,
+    /// The last zxid seen, as the handshake has it that it is trying to connect with.
+    pub zxid_offered: Zxid,
     /// The server that it last dialled.
     server: Option<ServerId>,
     links: Vec<LinkId>,

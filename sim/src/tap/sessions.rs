@@ -3,7 +3,7 @@
 use super::{Observed, Reader};
 use crate::{Moment, client::ConnectionId, net::LinkId, world::Env};
 use zksim_models::{
-    SessionId, SessionState, Xid,
+    SessionId, SessionState, Xid, Zxid,
     history::{Change, ClientId, EventKind, ServerId, Txn},
 };
 
@@ -20,7 +20,7 @@ pub(crate) struct TappedSession {
     #[cfg(feature = "serve")]
     pub timeout: std::time::Duration,
     pub(super) is_closing: bool,
-    /// Whether the ensemble has ended it, which its client may not know.
+    /// Whether the ensemble has ended it, which its client may not know, or has never heard of it.
     pub(super) has_ended: bool,
 }
 
@@ -35,7 +35,7 @@ impl TappedSession {
     }
 
     pub(super) fn host(&self) -> Option<ServerId> {
-        self.is_connected().then_some(self.server)
+        (self.is_connected() || self.state == SessionState::ReadOnly).then_some(self.server)
     }
 
     /// Its connection, if it is a `SimClient`'s.
@@ -105,12 +105,13 @@ impl Env {
                 #[cfg(feature = "serve")]
                 timeout: welcome.timeout,
                 is_closing: false,
-                has_ended: self.tap.ended_unseen.swap_remove(&id),
+                has_ended: self.tap.ended_unseen.swap_remove(&id) || welcome.is_read_only,
             });
             self.tap.owners.insert(id, client);
             self.give_up_replaced_sessions(client);
         }
-        self.enter(client, id, SessionState::Connected, Some(server));
+        self.tap.processes[client.index()].zxid_offered = Zxid(0);
+        self.enter(client, id, welcome.state(), Some(server));
     }
 
     /// A server has refused to resume a session. One that is connected elsewhere was asked for with a wrong password.
@@ -121,6 +122,12 @@ impl Env {
         }
     }
 
+    /// A client has reached no server for so long that it takes its session to have expired.
+    pub fn expire_unheard(&mut self, client: ClientId, id: SessionId) {
+        self.recorder.last_timeout = self.now();
+        self.enter(client, id, SessionState::Expired, None);
+    }
+
     /// A client closes a session while it has no connection, so no server can be told.
     pub fn give_up_session(&mut self, client: ClientId, id: SessionId) {
         self.enter(client, id, SessionState::Closed, None);
@@ -129,8 +136,11 @@ impl Env {
     /// Other clients do not say when they give a session up. One that has ended and been replaced is taken to be.
     fn give_up_replaced_sessions(&mut self, client: ClientId) {
         let process = &self.tap[client];
+        // A `SimClient` keeps its connection when it leaves a read-only session for a new one.
+        let newest = process.newest().and_then(TappedSession::connection);
         let is_replaced = |it: &&TappedSession| {
-            it.has_ended && it.id != process.newest && it.connection().is_none() && !it.is_connected()
+            let says_so_itself = it.connection().is_some() && it.connection() != newest;
+            it.has_ended && it.id != process.newest && !says_so_itself && it.state == SessionState::Disconnected
         };
         for id in process.sessions().filter(is_replaced).map(|session| session.id).collect::<Vec<_>>() {
             self.give_up_session(client, id);
@@ -147,6 +157,9 @@ impl Env {
         let is_spent = |it: &mut TappedSession| it.state.is_terminal() && it.id != process.newest;
         for spent in process.sessions.extract_if(.., is_spent).filter(|it| it.has_ended) {
             self.tap.owners.swap_remove(&spent.id);
+        }
+        if state.is_terminal() {
+            process.zxid_offered = Zxid(0);
         }
         if state == SessionState::Disconnected {
             process.disconnects += 1;

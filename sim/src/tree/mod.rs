@@ -9,7 +9,11 @@ pub(crate) use prepare::InFlight;
 
 use crate::Preset;
 use rustc_hash::FxBuildHasher;
-use std::{collections::BTreeSet, hash::BuildHasher};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    hash::BuildHasher,
+};
 use zksim_models::{
     Acl, Acls, CreateMode, Data, Map, NodePath, Permissions, SessionId, Set, Stat, Zxid,
     history::{Change, Txn},
@@ -221,6 +225,31 @@ impl Tree {
         };
         let due = |path: &&NodePath| self.get(path).is_some_and(|node| node.children.is_empty() && is_due(node));
         self.reapable.iter().filter(due).cloned().collect()
+    }
+
+    /// The ephemeral node that these sessions made last. Of those of one transaction, the first by path.
+    pub fn newest_ephemeral(&self, sessions: impl Iterator<Item = SessionId>) -> Option<&NodePath> {
+        let own = sessions.flat_map(|session| self.ephemerals_of(session));
+        own.min_by_key(|path| (Reverse(self.nodes[*path].czxid), *path))
+    }
+
+    /// The deletes, creates and writes that would give this tree the nodes and the data of `other`.
+    pub fn changes_toward(&self, other: &Self) -> Vec<Change> {
+        let counterpart = |tree: &Self, path: &NodePath, node: &Node| {
+            tree.get(path).filter(|it| it.czxid == node.czxid).map(|it| it.data.clone())
+        };
+        let [own, others] = [self, other].map(|tree| tree.nodes.iter().collect::<BTreeMap<_, _>>());
+        let gone = own.into_iter().rev().filter(|(path, node)| counterpart(other, path, node).is_none());
+        let written = others.into_iter().filter_map(|(path, node)| {
+            let known = counterpart(self, path, node);
+            let (path, data, acls) = (path.clone(), node.data.clone(), node.acls.clone());
+            let mode = if node.life.owner().is_some() { CreateMode::Ephemeral } else { CreateMode::Persistent };
+            match known {
+                None => Some(Change::Create { path, data, acls, mode }),
+                Some(known) => (known != data).then_some(Change::SetData { path, data }),
+            }
+        });
+        gone.map(|(path, _)| Change::Delete { path: path.clone() }).chain(written).collect()
     }
 
     fn ephemerals_of(&self, session: SessionId) -> impl Iterator<Item = &NodePath> {

@@ -1,6 +1,7 @@
 //! The leader's validation of writes, against its tree plus the writes that are still in flight.
 
 use super::{Identity, Life, Node, RESERVED, Tree};
+use std::collections::BTreeSet;
 use zksim_models::{
     Acls, CreateMode, Error, Map, MultiError, NodePath, Op, Permissions, Result, SessionId, Zxid,
     history::{Change, Txn},
@@ -136,6 +137,15 @@ impl Draft<'_> {
         let planned = self.planned.iter().filter(|(_, (_, node))| node.as_ref().is_some_and(owned));
         let paths: Vec<NodePath> = committed.chain(planned.map(|(path, _)| path)).cloned().collect();
         paths.iter().map(|path| self.delete(path)).collect()
+    }
+
+    /// Deletes the nodes at and below `root`, children first, but for ZooKeeper's own.
+    pub fn delete_all(mut self, root: &NodePath) -> Vec<Change> {
+        let known = self.tree.nodes.keys().chain(self.planned.keys());
+        let is_doomed =
+            |path: &&NodePath| path.is_within(root) && !RESERVED.contains(&&***path) && self.find(path).is_ok();
+        let paths: BTreeSet<NodePath> = known.filter(is_doomed).cloned().collect();
+        paths.iter().rev().map(|path| self.delete(path)).collect()
     }
 
     /// Deletes a container or TTL node, unless a write in flight has given it a child or replaced it.

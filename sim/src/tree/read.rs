@@ -10,7 +10,8 @@ impl Tree {
         let read_only = || readable(Permissions::READ);
         Ok(match read {
             Read::Exists if node.is_err() && path.contains('\0') => return Err(Error::BadArguments),
-            Read::Exists => node.map_or(Response::Missing, |node| Response::Stat(node.stat())),
+            Read::Exists if node.is_err() => Response::Missing,
+            Read::Exists => Response::Stat(read_only()?.stat()),
             Read::GetData => read_only().map(|node| Response::Data(node.data.clone(), node.stat()))?,
             Read::GetChildren => Response::Children(child_names(read_only()?)),
             Read::GetChildren2 => read_only().map(|node| Response::Children2(child_names(node), node.stat()))?,

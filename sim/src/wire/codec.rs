@@ -3,12 +3,12 @@
 use super::{
     DecodeError, PREFIX_BYTES, ReplyShape, decode_handshake, decode_request, encode_event, encode_reply, encode_welcome,
 };
-use crate::protocol::{ToClient, ToServer};
+use crate::protocol::{NO_ZXID, ToClient, ToServer};
 use std::{
     collections::VecDeque,
     sync::atomic::{AtomicU32, Ordering},
 };
-use zksim_models::{Error, MAX_FRAME_BYTES, Xid, Zxid};
+use zksim_models::{Error, MAX_FRAME_BYTES, Xid};
 
 /// The connection must be closed, once what has been encoded is sent.
 #[derive(Debug)]
@@ -60,7 +60,7 @@ impl Codec {
         let Some(body) = rest.get(..length) else { return Ok(None) };
         let message = self.decode_body(body, xids).map_err(|error| {
             if let DecodeError::Unimplemented(xid, _) = error {
-                encode_reply(out, xid, Zxid(-1), &Err(Error::Unimplemented), &ReplyShape::default());
+                encode_reply(out, xid, NO_ZXID, &Err(Error::Unimplemented), &ReplyShape::default());
             }
             Refused
         })?;
@@ -84,12 +84,12 @@ impl Codec {
         match message {
             ToClient::Welcome(welcome) => encode_welcome(out, *welcome, self.has_read_only_flag == Some(true)),
             ToClient::Reply(xid, zxid, result) => {
-                // It is the first, unless a login has overtaken.
+                // It is the first, unless a login or a refusal has overtaken.
                 let place = self.pending.iter().position(|(asked, ..)| asked == xid);
                 let (_, sent, shape) = place.and_then(|place| self.pending.remove(place)).ok_or(Refused)?;
                 encode_reply(out, sent, *zxid, result, &shape);
             }
-            ToClient::Event(event, _) => encode_event(out, event),
+            ToClient::Event(event, cause) => encode_event(out, event, *cause),
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ const PROTOCOL_VERSION: i32 = 0;
 pub fn encode_handshake(out: &mut Vec<u8>, handshake: &Handshake) {
     frame(out, |out| {
         out.int(PROTOCOL_VERSION).long(handshake.last_zxid_seen.0);
-        put_session(out, handshake.timeout, handshake.resume).bool(false)
+        put_session(out, handshake.timeout, handshake.resume).bool(handshake.allows_read_only)
     });
 }
 
@@ -20,7 +20,8 @@ pub fn decode_handshake(body: &[u8]) -> Decoded<(Handshake, bool)> {
     let input = &mut Reader(body);
     let (_version, last_zxid_seen) = (input.int()?, input.zxid()?);
     let (timeout, resume) = session(input)?;
-    Ok((Handshake { last_zxid_seen, timeout, resume }, input.bool().is_ok()))
+    let flag = input.bool().ok();
+    Ok((Handshake { last_zxid_seen, timeout, resume, allows_read_only: flag == Some(true) }, flag.is_some()))
 }
 
 /// Appends a server's answer to a handshake. It has the read-only flag only if the handshake had it.
@@ -28,7 +29,7 @@ pub fn encode_welcome(out: &mut Vec<u8>, welcome: Option<Welcome>, read_only_fla
     frame(out, |out| {
         let timeout = welcome.map(|welcome| welcome.timeout).unwrap_or_default();
         put_session(out.int(PROTOCOL_VERSION), timeout, welcome.map(|welcome| (welcome.session, welcome.password)));
-        if read_only_flag { out.bool(false) } else { out }
+        if read_only_flag { out.bool(welcome.is_some_and(|welcome| welcome.is_read_only)) } else { out }
     });
 }
 
@@ -37,7 +38,8 @@ pub fn decode_welcome(body: &[u8]) -> Decoded<Option<Welcome>> {
     let input = &mut Reader(body);
     let _version = input.int()?;
     let (timeout, granted) = session(input)?;
-    Ok(granted.map(|(session, password)| Welcome { session, password, timeout }))
+    let is_read_only = input.bool() == Ok(true);
+    Ok(granted.map(|(session, password)| Welcome { session, password, timeout, is_read_only }))
 }
 
 fn put_session(out: &mut Vec<u8>, timeout: Duration, session: Option<(SessionId, Password)>) -> &mut Vec<u8> {

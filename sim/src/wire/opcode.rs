@@ -83,8 +83,13 @@ pub(super) const EVENTS: Table<EventType, i32> = Table(&[
     (EventType::SessionEnded, -1),
 ]);
 
-pub(super) const WATCH_KINDS: Table<WatchKind, i32> =
-    Table(&[(WatchKind::Child, 1), (WatchKind::Data, 2), (WatchKind::Any, 3)]);
+pub(super) const WATCH_KINDS: Table<WatchKind, i32> = Table(&[
+    (WatchKind::Child, 1),
+    (WatchKind::Data, 2),
+    (WatchKind::Any, 3),
+    (WatchKind::Persistent, 4),
+    (WatchKind::PersistentRecursive, 5),
+]);
 
 pub(super) const WATCH_MODES: Table<AddWatchMode, i32> =
     Table(&[(AddWatchMode::Persistent, 0), (AddWatchMode::PersistentRecursive, 1)]);

@@ -2,6 +2,7 @@
 
 use super::jute::{Count, PREFIX_BYTES, Sink, frame};
 use super::opcode::{EVENTS, OpCode};
+use crate::protocol::NO_ZXID;
 use ecow::EcoBytes;
 use std::cmp::Ordering;
 use zksim_models::{Error, MultiError, NodePath, Request, Response, Result, WatchedEvent, Xid, Zxid};
@@ -42,9 +43,9 @@ pub fn encode_reply(out: &mut Vec<u8>, xid: Xid, zxid: Zxid, result: &Result<Res
     frame(out, |out| put_reply(out.int(xid.0).long(zxid.0), result, &shape.0));
 }
 
-/// Appends a watch event.
-pub fn encode_event(out: &mut Vec<u8>, event: &WatchedEvent) {
-    frame(out, |out| put_event(out, event));
+/// Appends a watch event, with the transaction that fired it.
+pub fn encode_event(out: &mut Vec<u8>, event: &WatchedEvent, cause: Option<Zxid>) {
+    frame(out, |out| put_event(out, event, cause.unwrap_or(NO_ZXID)));
 }
 
 /// The size of a reply's frame with its length prefix.
@@ -56,12 +57,17 @@ pub fn reply_size(result: &Result<Response>, shape: &ReplyShape) -> usize {
 /// The size of a watch event's frame with its length prefix.
 #[inline]
 pub fn event_size(event: &WatchedEvent) -> usize {
-    put_event(&mut Count(PREFIX_BYTES), event).0
+    put_event(&mut Count(PREFIX_BYTES), event, NO_ZXID).0
 }
 
 #[inline]
-fn put_event<'a, S: Sink>(out: &'a mut S, event: &WatchedEvent) -> &'a mut S {
-    out.int(Xid::EVENT.0).long(-1).int(OK).int(EVENTS.code(event.event_type)).int(SYNC_CONNECTED).string(&event.path)
+fn put_event<'a, S: Sink>(out: &'a mut S, event: &WatchedEvent, zxid: Zxid) -> &'a mut S {
+    out.int(Xid::EVENT.0)
+        .long(zxid.0)
+        .int(OK)
+        .int(EVENTS.code(event.event_type))
+        .int(SYNC_CONNECTED)
+        .string(&event.path)
 }
 
 #[inline]
@@ -101,7 +107,9 @@ fn put_multi<'a, S: Sink>(out: &'a mut S, outcome: &Result<Vec<Response>, MultiE
             for (index, response) in responses.iter().enumerate() {
                 let (opcode, shape) =
                     match (asked.get(index).and_then(|code| OpCode::from_repr((*code).into())), response) {
-                        (Some(OpCode::CreateContainer | OpCode::CreateTtl), _) => (OpCode::Create2, Shape::Plain),
+                        (Some(OpCode::Create2 | OpCode::CreateContainer | OpCode::CreateTtl), _) => {
+                            (OpCode::Create2, Shape::Plain)
+                        }
                         (Some(OpCode::Check), _) => (OpCode::Check, Shape::Plain),
                         (_, Response::Created(..)) => (OpCode::Create, Shape::CreateWithoutStat),
                         (_, Response::Stat(_)) => (OpCode::SetData, Shape::Plain),

@@ -3,7 +3,7 @@
 use super::jute::{DecodeError, Decoded, Reader};
 use super::opcode::{EVENTS, OpCode, READS};
 use super::reply::OK;
-use crate::protocol::ToClient;
+use crate::protocol::{NO_ZXID, ToClient};
 use zksim_models::{Error, MultiError, Read, Request, Response, Result, Stat, WatchedEvent, Xid, Zxid};
 
 /// Reads a watch event, or the reply to `request` as [`encode_request`](super::encode_request) sent it.
@@ -12,7 +12,10 @@ pub fn decode_reply(body: &[u8], request: &Request) -> Decoded<ToClient> {
     let ((xid, zxid), error) = (header(input)?, error(input)?);
     if xid == Xid::EVENT {
         let (event_type, _state) = (input.code("event type", |code| EVENTS.value(code))?, input.int()?);
-        return Ok(ToClient::Event(WatchedEvent { event_type, path: input.path()? }, None));
+        return Ok(ToClient::Event(
+            WatchedEvent { event_type, path: input.path()? },
+            (zxid != NO_ZXID).then_some(zxid),
+        ));
     }
     let result = match (error, request) {
         (Some(Error::NoNode), Request::Read { read: Read::Exists, .. }) => Ok(Response::Missing),

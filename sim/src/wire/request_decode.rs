@@ -12,9 +12,23 @@ pub fn decode_request(body: &[u8]) -> Decoded<(Xid, Request, ReplyShape)> {
     let (xid, code) = (Xid(input.int()?), input.int()?);
     let opcode = OpCode::from_repr(code).filter(|opcode| *opcode != OpCode::Error);
     let opcode = opcode.ok_or(DecodeError::Unimplemented(xid, code))?;
+    if opcode == OpCode::Multi {
+        return multi(input).map(|(request, shape)| (xid, request, shape));
+    }
     let request = request(input, opcode)?;
     let shape = if opcode == OpCode::Create { ReplyShape(Shape::CreateWithoutStat) } else { ReplyShape::of(&request) };
     Ok((xid, request, shape))
+}
+
+/// A create that comes with the old opcode gets no `Stat`, unless it makes a container.
+fn multi(input: &mut Reader<'_>) -> Decoded<(Request, ReplyShape)> {
+    let items = input.items(|input, opcode| Ok((opcode, op(input, opcode)?)))?;
+    let answered_as = |(sent, op): &(OpCode, Op)| match OpCode::of_op(op) {
+        OpCode::Create2 if *sent == OpCode::Create => OpCode::Create as u8,
+        opcode => opcode as u8,
+    };
+    let shape = ReplyShape(Shape::Multi(items.iter().map(answered_as).collect()));
+    Ok((Request::Multi(items.into_iter().map(|(_, op)| op).collect()), shape))
 }
 
 fn request(input: &mut Reader<'_>, opcode: OpCode) -> Decoded<Request> {
@@ -22,7 +36,6 @@ fn request(input: &mut Reader<'_>, opcode: OpCode) -> Decoded<Request> {
         return Ok(Request::Read { read, path: input.path()?, watch: takes_watch(read) && input.bool()? });
     }
     Ok(match opcode {
-        OpCode::Multi => Request::Multi(input.items(op)?),
         OpCode::MultiRead => Request::MultiRead(input.items(read_item)?),
         OpCode::SetAcl => {
             Request::Write(Op::SetAcl { path: input.path()?, acls: input.acls()?, version: version(input)? })

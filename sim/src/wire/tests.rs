@@ -93,11 +93,17 @@ fn a_huge_count_takes_no_memory() {
 #[test]
 fn a_handshake_may_lack_the_read_only_flag() {
     let (session, password, timeout) = (SessionId(9), Password([3; 16]), Duration::from_secs(4));
-    let handshake = Handshake { last_zxid_seen: Zxid(2), timeout, resume: Some((session, password)) };
+    let handshake =
+        Handshake { last_zxid_seen: Zxid(2), timeout, resume: Some((session, password)), allows_read_only: true };
     let bytes = body(|out| encode_handshake(out, &handshake));
     assert_eq!(decode_handshake(&bytes), Ok((handshake, true)));
-    assert_eq!(decode_handshake(&bytes[..bytes.len() - 1]), Ok((handshake, false)));
-    for (welcome, flag, length) in [(Some(Welcome { session, password, timeout }), true, 37), (None, false, 36)] {
+    assert_eq!(
+        decode_handshake(&bytes[..bytes.len() - 1]),
+        Ok((Handshake { allows_read_only: false, ..handshake }, false))
+    );
+    for (welcome, flag, length) in
+        [(Some(Welcome { session, password, timeout, is_read_only: true }), true, 37), (None, false, 36)]
+    {
         let bytes = body(|out| encode_welcome(out, welcome, flag));
         assert_eq!((bytes.len(), decode_welcome(&bytes)), (length, Ok(welcome)));
     }
@@ -121,7 +127,23 @@ fn sizes_are_those_of_the_frames() {
         assert_eq!(decode_reply(&bytes, &request), Ok(ToClient::Reply(Xid(1), Zxid(2), result)));
     }
     let event = WatchedEvent { event_type: EventType::NodeDeleted, path: "/a".into() };
-    let bytes = body(|out| encode_event(out, &event));
-    assert_eq!((event_size(&event), PREFIX_BYTES + bytes.len()), (34, 34));
-    assert_eq!(decode_reply(&bytes, &Request::Ping), Ok(ToClient::Event(event, None)));
+    for cause in [None, Some(Zxid(7))] {
+        let bytes = body(|out| encode_event(out, &event, cause));
+        assert_eq!((event_size(&event), PREFIX_BYTES + bytes.len()), (34, 34));
+        assert_eq!(decode_reply(&bytes, &Request::Ping), Ok(ToClient::Event(event.clone(), cause)));
+    }
+}
+
+#[test]
+fn a_create_in_a_multi_gets_a_stat_unless_it_has_the_old_opcode() {
+    let request = Request::Multi(vec![Op::create("/a", b"", CreateMode::Persistent)]);
+    let stat = Stat { version: 3, ..Stat::default() };
+    let created = |stat| Ok(Response::Multi(Ok(vec![Response::Created("/a".into(), stat)])));
+    for (opcode, told) in [(15, stat), (1, Stat::default())] {
+        let mut bytes = body(|out| encode_request(out, Xid(1), &request));
+        bytes[11] = opcode;
+        let (.., shape) = decode_request(&bytes).unwrap();
+        let reply = body(|out| encode_reply(out, Xid(1), Zxid(2), &created(stat), &shape));
+        assert_eq!(decode_reply(&reply, &request), Ok(ToClient::Reply(Xid(1), Zxid(2), created(told))));
+    }
 }

@@ -5,6 +5,7 @@ mod embedded;
 mod engines;
 mod limits;
 mod linearizable;
+mod outages;
 mod situations;
 mod zab;
 

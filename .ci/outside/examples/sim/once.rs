@@ -5,7 +5,7 @@ use zksim::{
     Case, Cast, Fallible, Property, Scenario, SimClient,
     check::{Checker, Coverage, Violation},
     history::{Activity, History, Note},
-    workload::{CallWindow, Family, OddStart, live_session, random_pause},
+    workload::{CallWindow, Family, Growth, OddStart, live_session, random_pause},
 };
 
 const PATH: &str = "/job";
@@ -80,6 +80,7 @@ pub fn scenario(claim: impl AsyncFn(&SimClient, &str) -> Fallible<bool> + Send +
         checkers,
         clients: 2..=4,
         odd_start: OddStart::Sequence,
+        growth: Growth::Clients,
         root: PATH,
         optional_calls: &[],
     })

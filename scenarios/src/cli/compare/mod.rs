@@ -114,7 +114,8 @@ impl Args {
             names.extend(LockKind::VARIANTS);
             names.extend(file.and_then(|file| file.recipe.as_deref()));
             for (adapter, command) in adapters.iter().zip(&self.adapter) {
-                let first = adapter.offers().iter().find(|offer| offer.family == "lock");
+                let is_lock = |name| known.find(name).is_ok_and(|entry| Comparison::can_measure(&entry.scenario()));
+                let first = adapter.offers().iter().find(|offer| is_lock(&offer.name));
                 names.push(&first.with_context(|| format!("{command} offers no lock"))?.name);
             }
         }

@@ -52,11 +52,9 @@ impl Contest<'_> {
             meter.traffic.take();
         }
         let (schedule, start) = (Schedule::new(load, *clients, self.seed), Instant::now());
+        let pace = Pace { load, schedule, start, overslept: Cell::default() };
         let parts = (0..).map(ClientId).zip(contenders).zip(&locks);
-        let overslept = Cell::default();
-        let turns = try_join_all(
-            parts.map(|((id, session), lock)| take_turns(id, session, lock, load, &schedule, start, &overslept)),
-        );
+        let turns = try_join_all(parts.map(|((id, session), lock)| take_turns(id, session, lock, &pace)));
         let reads = async {
             bystander.read(&self.sessions[*clients].zk).await;
             Ok(Vec::new())
@@ -70,14 +68,20 @@ impl Contest<'_> {
     }
 }
 
+/// When the clients' turns are due, and how long they last.
+struct Pace<'a> {
+    load: &'a Load,
+    schedule: Schedule,
+    start: Instant,
+    /// By how much the last hold ran over.
+    overslept: Cell<Duration>,
+}
+
 async fn take_turns(
     client: ClientId,
     Metered { zk, meter }: &Metered,
     lock: &impl Lock,
-    load: &Load,
-    schedule: &Schedule,
-    start: Instant,
-    overslept: &Cell<Duration>,
+    Pace { load, schedule, start, overslept }: &Pace<'_>,
 ) -> Result<Vec<Turn>> {
     let mut turns = Vec::new();
     for round in 0..load.rounds {

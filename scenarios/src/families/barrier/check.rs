@@ -10,8 +10,8 @@ use crate::zk::{Map, Set};
 /// nobody leaves one while another is inside.
 ///
 /// A member that [withdraws](BarrierNote::Withdraws) stops counting once it has had a few round trips to say so. One that
-/// was disturbed in the meantime could not, and still counts. A member that gave up at the entry, crashed or lost a
-/// session during the round need not be waited for at its exit.
+/// was disturbed in the meantime could not, and still counts. A member that gave up at the entry, crashed, or lost a
+/// session or a node during the round need not be waited for at its exit.
 #[derive(Clone, Copy, Debug)]
 pub struct Barrier;
 
@@ -41,12 +41,13 @@ impl Checker for Barrier {
     }
 
     fn check(&self, history: &History, coverage: &mut Coverage) -> Result<(), Violation> {
-        let (owners, parties) = (history.session_owners(), history.clients);
+        let (owners, evictions, parties) = (history.session_owners(), history.evictions(), history.clients);
         let (mut disturbances, mut passages) = (Disturbances::default(), 0);
         let mut entries: Map<u64, Entry> = Map::default();
         let mut inside: Map<ClientId, Set<u64>> = Map::default();
         for (id, event) in history.iter() {
             disturbances.apply(event);
+            evictions.get(&id).into_iter().flatten().for_each(|client| _ = inside.swap_remove(client));
             match (event.note(), &event.kind) {
                 (Some((client, &BarrierNote::Arrives(Stage::Entry(round)))), _) => {
                     let entry = entries.entry(round).or_default();

@@ -4,6 +4,7 @@ use crate::Catalogue;
 
 mod check;
 mod fan_out;
+mod manual;
 mod note;
 mod pitfalls;
 pub(super) mod remote;

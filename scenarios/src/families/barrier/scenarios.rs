@@ -1,5 +1,5 @@
-use super::BarrierRecipe;
 use super::fan_out::FanOut;
+use super::{BarrierRecipe, manual};
 use crate::recipes::{Barrier, DoubleBarrier, TreeBarrier};
 use crate::{Catalogue, Client, Connect, Fallible, Scenario};
 use std::time::Duration;
@@ -29,6 +29,11 @@ pub(crate) fn catalogue<C: Connect>() -> Catalogue {
                 Ok(TreeBarrier::new(&C::connect(zk).await?, path, me.parties, me.number)?.with_fanout(FAN_OUT)?)
             })
             .judged_by(FanOut(FAN_OUT)),
+        )
+        .with(
+            "barrier/manual",
+            "One client sets and removes a barrier, and the others wait for it to go",
+            manual::scenario::<C>(),
         )
 }
 

@@ -5,10 +5,12 @@ use std::{cell::Cell, rc::Rc, sync::Arc, time::Duration};
 use super::check::Barrier;
 use super::note::{BarrierNote, Stage};
 use crate::check::{Checker, NoOrphans, TimeLimit};
+use crate::history::{Event, EventKind, Remark};
 use crate::workload::{
-    CallWindow, Family, NotOffered, OddStart, Opened, one_in, random_limit, random_pause, reconnected, timed,
+    CallWindow, Family, Growth, NotOffered, OddStart, Opened, one_in, random_limit, random_pause, reconnected, timed,
 };
 use crate::{Actor, Case, Cast, Client, Fallible, Load, Scenario, SimClient};
+use futures_lite::{FutureExt, future};
 
 /// The path that a barrier under test is given.
 pub const BARRIER_PATH: &str = "/barrier";
@@ -60,13 +62,13 @@ impl Scenario {
     ) -> Self {
         let open = Arc::new(open);
         let cast = move |case: &Case| {
-            let (open, load) = (open.clone(), case.load);
+            let (open, load, may_lose_data) = (open.clone(), case.load, case.may_lose_data());
             // What each member would keep on its disk.
             let stages_passed: Rc<[Cell<u64>]> = vec![Cell::new(0); case.run.clients].into();
             Cast::new(async move |actor| {
                 let member = Member { number: actor.id().index(), parties: actor.clients() };
                 let mut barrier = Opened::new(&actor, false, async |zk| open(zk, BARRIER_PATH, member).await);
-                take_part(&actor, &load, &mut barrier, &stages_passed[member.number]).await
+                take_part(&actor, &load, &mut barrier, &stages_passed, may_lose_data).await
             })
         };
         let checkers =
@@ -74,6 +76,7 @@ impl Scenario {
         let optional_calls: &[_] = if B::IS_DOUBLE { &["enter_timeout", "leave_timeout"] } else { &["enter_timeout"] };
         Self::new(Family {
             cast,
+            growth: Growth::Clients,
             checkers,
             clients: 2..=6,
             odd_start: OddStart::Sequence,
@@ -87,8 +90,10 @@ async fn take_part<B: BarrierRecipe>(
     actor: &Actor,
     load: &Load,
     barrier: &mut Opened<impl AsyncFn(SimClient) -> Fallible<B>, B>,
-    passed: &Cell<u64>,
+    stages_passed: &[Cell<u64>],
+    may_lose_data: bool,
 ) -> Fallible {
+    let passed = &stages_passed[actor.id().index()];
     let stages_a_round = 1 + u64::from(B::IS_DOUBLE);
     while passed.get() < stages_a_round * u64::from(load.rounds) {
         let round = passed.get() / stages_a_round;
@@ -97,7 +102,19 @@ async fn take_part<B: BarrierRecipe>(
         let barrier = barrier.get().await?;
         let window = CallWindow::open(actor);
         actor.note(BarrierNote::Arrives(stage));
-        let result = pass(actor, barrier, stage, one_in(actor, load, 3).then(|| random_limit(actor, load))).await;
+        let call = pass(actor, barrier, stage, one_in(actor, load, 3).then(|| random_limit(actor, load)));
+        let left_behind = async {
+            if may_lose_data && is_left_behind(actor, stages_passed).await {
+                return None;
+            }
+            future::pending().await
+        };
+        let Some(result) = async { Some(call.await) }.or(left_behind).await else {
+            actor.note(BarrierNote::StopsWaiting(stage));
+            actor.note(Remark::Excused("an operator deleted the record of a round that had opened"));
+            passed.set(passed.get() + 1);
+            continue;
+        };
         match window.excuse("waiting at the barrier", result)? {
             Some(Some(())) => {
                 actor.note(BarrierNote::Passes(stage));
@@ -113,6 +130,22 @@ async fn take_part<B: BarrierRecipe>(
         actor.newest_session().close().await;
     }
     Ok(())
+}
+
+/// Whether the run comes to rest with others past this member's stage, after an operator has deleted what showed that.
+async fn is_left_behind(actor: &Actor, stages_passed: &[Cell<u64>]) -> bool {
+    let is_deletion = |event: &Event| matches!(&event.kind, EventKind::Commit(txn) if txn.is_by_operator());
+    let (own, mut seen) = (&stages_passed[actor.id().index()], Vec::new());
+    // Others can be left behind only once this member waits for rest too.
+    while seen != stages_passed {
+        seen = stages_passed.to_vec();
+        actor.settled().await;
+        if stages_passed.iter().any(|other| other > own) && actor.has_happened(is_deletion) {
+            return true;
+        }
+        actor.settled().await;
+    }
+    false
 }
 
 /// `None` if the time ran out.

@@ -4,7 +4,7 @@ use std::{rc::Rc, sync::Arc};
 
 use crate::families::shipped::view_checkers;
 use crate::history::{Item, Remark, View};
-use crate::workload::{Family, Items, OddStart, Opened, live_session, random_pause};
+use crate::workload::{Family, Growth, Items, OddStart, Opened, live_session, random_pause};
 use crate::zk::NodePath;
 use crate::{Actor, Case, Cast, Client, CreateMode, Fallible, Load, Scenario, SimClient};
 
@@ -51,6 +51,7 @@ impl Scenario {
         };
         Self::new(Family {
             cast,
+            growth: Growth::Nodes,
             checkers: view_checkers,
             clients: 2..=4,
             odd_start: OddStart::Sequence,
@@ -62,6 +63,12 @@ impl Scenario {
 
 /// Creates, writes, deletes and replaces nodes. Whatever comes of a request, the tree is what caches must show.
 async fn churn(actor: &Actor, load: &Load, nodes: &[&str], items: &Items) -> Fallible {
+    for number in (0..load.nodes).filter(|_| actor.id().0 == 0) {
+        let zk = live_session(actor).await?;
+        drop(zk.create(CACHE_PATH, b"", CreateMode::Persistent));
+        _ = zk.create(&format!("{CACHE_PATH}/node-{number:010}"), b"", CreateMode::Persistent).await;
+        actor.progress();
+    }
     for _ in 0..3 * load.rounds {
         random_pause(actor, load).await;
         let zk = live_session(actor).await?;

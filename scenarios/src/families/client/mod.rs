@@ -1,6 +1,6 @@
 //! The habits of client libraries, which pitfalls and users' tests count on.
 
-use crate::history::{EventKind, ProcessChange};
+use crate::history::{Event, EventKind, ProcessChange, Remark};
 use crate::recipes::Habits;
 use crate::zk::{Error, Session, SessionState};
 use crate::{Actor, Catalogue, Client, Fallible, Scenario};
@@ -61,9 +61,11 @@ async fn holds(actor: &Actor, zk: impl Client) -> Fallible {
 }
 
 async fn gives_up(actor: &Actor, zk: impl Client) -> Fallible {
-    // A paused process cannot keep to its own timers.
+    // A paused process cannot keep to its own timers, nor can a slow task.
     let pause = EventKind::Process { client: actor.id(), change: ProcessChange::Paused };
-    let was_paused = || actor.has_happened(|event| event.kind == pause);
+    let is_own_stall =
+        |event: &Event| matches!(event.note(), Some((client, Remark::Stalled(_))) if client == actor.id());
+    let was_paused = || actor.has_happened(|event| event.kind == pause || is_own_stall(event));
     for _ in 0..WRITES {
         _ = zk.timeout(PAUSE, zk.disconnected()).await;
         let (before, since) = (zk.session(), zk.now());

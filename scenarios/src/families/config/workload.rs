@@ -7,7 +7,8 @@ use super::note::ConfigNote;
 use crate::families::shipped::view_checkers;
 use crate::history::{Item, Outcome, Remark, View};
 use crate::workload::{
-    CallWindow, Family, Items, NotOffered, OddStart, Opened, count_write, item_in, one_in, random_pause, reconnected,
+    CallWindow, Family, Growth, Items, NotOffered, OddStart, Opened, count_write, item_in, one_in, random_pause,
+    reconnected,
 };
 use crate::{Actor, Case, Cast, Fallible, Load, Scenario, SimClient};
 
@@ -78,6 +79,7 @@ impl Scenario {
         let checkers = || view_checkers().into_iter().chain([Box::new(WriteOnce) as _]).collect();
         Self::new(Family {
             cast,
+            growth: Growth::Clients,
             checkers,
             clients: 2..=5,
             odd_start: OddStart::Sequence,

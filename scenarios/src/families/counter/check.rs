@@ -1,9 +1,9 @@
 //! A counter's values, against the increments that were asked for.
 
-use super::note::CounterNote;
+use super::{COUNTER_PATH, note::CounterNote};
 use crate::Property;
 use crate::check::{Checker, Coverage, Violation};
-use crate::history::{ClientId, EventId, History, Outcome};
+use crate::history::{ClientId, EventId, EventKind, History, Outcome};
 use crate::zk::Map;
 
 /// Each increment takes effect as it was reported, and returns a value of its own. A read during the run sees every
@@ -26,6 +26,8 @@ struct Seen {
     least: (i64, Option<EventId>),
     /// How many increments had begun and not been refused.
     most: i64,
+    /// How often an operator had made the counter start anew.
+    restarts: u32,
 }
 
 impl Seen {
@@ -39,9 +41,20 @@ impl Seen {
     }
 }
 
+/// An operator's change to the counter's node starts it anew, and the calls that are under way then are not judged.
 fn values(history: &History) -> impl Iterator<Item = Seen> {
     let (mut highest, mut most, mut before) = ((0, None), 0, Map::default());
-    history.notes().filter_map(move |(at, client, note)| {
+    let (evictions, mut restarts) = (history.evictions(), 0);
+    history.iter().filter_map(move |(at, event)| {
+        if let (EventKind::Commit(txn), Some(evicted)) = (&event.kind, evictions.get(&at)) {
+            // A node of its own may be all that keeps a client from repeating an increment.
+            most += evicted.len() as i64;
+            if txn.changes().iter().any(|change| &**change.path() == COUNTER_PATH) {
+                (highest, restarts) = ((0, None), restarts + 1);
+                before.clear();
+            }
+        }
+        let (client, note) = event.note()?;
         let (value, is_increment, at_rest) = match *note {
             CounterNote::Incrementing | CounterNote::Reading => {
                 most += i64::from(*note == CounterNote::Incrementing);
@@ -55,12 +68,12 @@ fn values(history: &History) -> impl Iterator<Item = Seen> {
             CounterNote::Incremented(Ok(value)) => (value, true, false),
             CounterNote::Read { value, at_rest } => (value, false, at_rest),
         };
-        let (floor, shown): (i64, _) = before.get(&client).copied().unwrap_or(highest);
+        let (floor, shown): (i64, _) = before.get(&client).copied().or((restarts == 0).then_some(highest))?;
         if value > highest.0 {
             highest = (value, Some(at));
         }
         let least = (floor.saturating_add(is_increment.into()), shown);
-        Some(Seen { at, client, value, is_increment, at_rest, least, most })
+        Some(Seen { at, client, value, is_increment, at_rest, least, most, restarts })
     })
 }
 
@@ -73,7 +86,7 @@ impl Checker for Increments {
         let mut given = Map::default();
         for seen in values(history) {
             let Seen { at, client, value, most, .. } = seen;
-            if let Some(first) = seen.is_increment.then(|| given.insert(value, at)).flatten() {
+            if let Some(first) = seen.is_increment.then(|| given.insert((seen.restarts, value), at)).flatten() {
                 let summary = format!("{client} was given {value}, as another increment was");
                 return Err(Violation::new(self.property(), at, summary).because([first]));
             }

@@ -6,7 +6,7 @@ use super::check::{CounterAtRest, Increments};
 use super::note::CounterNote;
 use crate::check::{Checker, NoOrphans};
 use crate::history::{Outcome, Remark};
-use crate::workload::{CallWindow, Family, OddStart, Opened, one_in, random_pause, reconnected};
+use crate::workload::{CallWindow, Family, Growth, OddStart, Opened, one_in, random_pause, reconnected};
 use crate::{Actor, Case, Cast, Fallible, Scenario, SimClient};
 
 /// The path that a counter under test is given. At first it is missing, or has no data; both mean zero.
@@ -54,7 +54,15 @@ impl Scenario {
         let checkers =
             || -> Vec<Box<dyn Checker>> { vec![Box::new(Increments), Box::new(CounterAtRest), Box::new(NoOrphans)] };
         let odd_start = OddStart::OldNode(COUNTER_PATH);
-        Self::new(Family { cast, checkers, clients: 1..=4, odd_start, root: COUNTER_PATH, optional_calls: &[] })
+        Self::new(Family {
+            cast,
+            growth: Growth::Clients,
+            checkers,
+            clients: 1..=4,
+            odd_start,
+            root: COUNTER_PATH,
+            optional_calls: &[],
+        })
     }
 }
 

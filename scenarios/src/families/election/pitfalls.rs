@@ -2,16 +2,17 @@
 
 use super::ElectionRecipe;
 use crate::LockRecipe;
-use crate::Property::{Fairness, Fencing, Fifo, Herd, MutualExclusion, Progress};
+use crate::Property::{Fairness, Fencing, Fifo, Freshness, Herd, MutualExclusion, Progress};
 use crate::families::lock::Resource;
-use crate::families::lock::pitfalls::line::{Flaw, Line};
+use crate::families::lock::pitfalls::line::{Flaw, Line, NodeIsGone};
 use crate::families::lock::pitfalls::one_node;
 use crate::families::lock::pitfalls::one_node::{OneNode, Waits};
 use crate::families::textbook::*;
 use crate::pitfalls::Pitfall;
 use crate::recipes::Habits;
 use crate::zk::{NodePath, Op};
-use crate::{Client, Fallible, Scenario};
+use crate::{Client, Fallible, FaultKind, Scenario};
+use futures_lite::future::{or, pending};
 
 pub(super) const PITFALLS: &[Pitfall] = &[
     Pitfall {
@@ -63,6 +64,29 @@ pub(super) const PITFALLS: &[Pitfall] = &[
         breaks: &[Progress],
         build: |version| master_election(version.with(one_node::Flaw::MistakesOwnNodeForRivals)),
     },
+    Pitfall {
+        name: "pitfall/leads-without-its-node",
+        about: "A leader does not watch its own node, and leads on after an operator has deleted that",
+        source: "apache/curator#570",
+        breaks: &[MutualExclusion],
+        build: |version| watchful_election(version.with(Flaw::IgnoresOwnNode)).with_fault(FaultKind::OperatorDelete),
+    },
+    Pitfall {
+        name: "pitfall/former-leader-named",
+        about: "A lookup reads from whichever server it has, and one that lags or is read-only names a former leader",
+        source: "mesos/chronos#463",
+        breaks: &[Freshness],
+        build: |version| watchful_election(version.with(Flaw::LooksUpWithoutCatchingUp)).with_read_only_mode(),
+    },
+    Pitfall {
+        name: "pitfall/refused-for-ever",
+        about: "A client never gives up its session, and an ensemble that has lost its data never takes it back",
+        source: "python-zk/kazoo#42",
+        breaks: &[Progress],
+        build: |version| {
+            lasting_election(version.with(RENEWING).unwrap_or(IMPATIENT), None).with_fault(FaultKind::Wipe)
+        },
+    },
 ];
 
 fn election(flaw: Option<Flaw>) -> Scenario {
@@ -74,9 +98,7 @@ fn lasting_election(habits: Habits, flaw: Option<Flaw>) -> Scenario {
 }
 
 fn line_election<const RENEWS: bool>(habits: Habits, flaw: Option<Flaw>) -> Scenario {
-    Scenario::election(async move |zk, path, _| {
-        Ok(Election::<RENEWS>(Line { zk: habits.wrap(zk), path: path.into(), flaw }))
-    })
+    Scenario::election(async move |zk, path, _| Ok(Election::<RENEWS>(Line::new(habits.wrap(zk), path, flaw))))
 }
 
 struct Election<const RENEWS: bool>(Line);
@@ -104,6 +126,50 @@ impl<const RENEWS: bool> ElectionRecipe for Election<RENEWS> {
         let ops =
             if self.0.has(Flaw::WritesThroughAnySession) { vec![write] } else { vec![Op::check(node, None), write] };
         Ok(self.0.zk.multi(ops).await.map(drop)?)
+    }
+}
+
+fn watchful_election(flaw: Option<Flaw>) -> Scenario {
+    let open = async move |zk, path, name| Ok(Watchful(Line { name, ..Line::new(RETRYING.wrap(zk), path, flaw) }));
+    Scenario::election(open).demand([Freshness])
+}
+
+/// An election that outlasts the deletion of its nodes, and can be asked who leads.
+struct Watchful(Line);
+
+impl ElectionRecipe for Watchful {
+    type Term = NodePath;
+
+    async fn campaign(&self) -> Fallible<NodePath> {
+        loop {
+            match self.0.wait_for_the_head(Resource::Lock).await {
+                Err(error) if error.is::<NodeIsGone>() => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn lost(&self, node: &NodePath) {
+        let deleted = async {
+            if self.0.has(Flaw::IgnoresOwnNode) {
+                pending().await
+            } else if let Ok((.., watcher)) = self.0.zk.get_and_watch_data(node).await {
+                watcher.await;
+            }
+        };
+        or(self.0.doubt(), deleted).await;
+    }
+
+    async fn resign(&self, node: NodePath) -> Fallible {
+        Ok(remove(&self.0.zk, &node).await?)
+    }
+
+    async fn leader(&self) -> Option<Fallible<Option<String>>> {
+        let name = async {
+            let name = read_all(&self.0.zk, self.0.first().await?.as_slice()).await?.pop();
+            Ok(name.map(String::from_utf8).transpose()?)
+        };
+        Some(name.await)
     }
 }
 

@@ -2,7 +2,7 @@ use super::ElectionRecipe;
 use crate::families::lock::scenarios::FAIR;
 use crate::recipes::{Election, Leadership, MasterElection};
 use crate::zk::{Op, Token};
-use crate::{Catalogue, Client, Connect, Fallible, Scenario};
+use crate::{Catalogue, Client, Connect, Fallible, Property, Scenario};
 use std::time::Duration;
 
 pub(crate) fn catalogue<C: Connect>() -> Catalogue {
@@ -13,14 +13,16 @@ pub(crate) fn catalogue<C: Connect>() -> Catalogue {
             Scenario::election(async |zk, path, name| {
                 Ok(Election::new(&C::connect(zk).await?, path, name.as_bytes())?)
             })
-            .demand(FAIR),
+            .demand(FAIR)
+            .demand([Property::Freshness]),
         )
         .with(
             "election/master",
             "Servers race for one node, and are listed beside it",
             Scenario::election(async |zk, path, name| {
                 Ok(MasterElection::join(&C::connect(zk).await?, path, &name).await?)
-            }),
+            })
+            .demand([Property::Freshness]),
         )
 }
 
@@ -68,7 +70,7 @@ impl<C: Client> ElectionRecipe for Election<C> {
             // Nobody has this name, so the call returns at once.
             let first = self.leader_changed(Some(b"")).await?;
             let second = Election::leader(self).await?;
-            // At rest the two agree. If they do not, the checker gets a name that nobody has.
+            // Within one term the two agree. If they do not, the checker gets a name that nobody has.
             let agreed = if first == second { first } else { Some(b"two different answers".into()) };
             Ok(agreed.map(String::from_utf8).transpose()?)
         };

@@ -1,7 +1,7 @@
 //! Candidates that lead for a while, resign and stand again. In the end all stand, and must agree on who leads.
 
-use super::check::KnownLeader;
-use super::note::ElectionNote;
+use super::check::{FreshLeader, KnownLeader};
+use super::note::{ElectionNote, Lookup};
 use crate::check::Checker;
 use crate::families::lock;
 use crate::families::lock::contender::{Contender, contest};
@@ -10,7 +10,7 @@ use crate::families::lock::{LOCK_PATH, LockRecipe, Resource};
 use crate::history::{ClientId, Remark};
 use crate::recipes::Signal;
 use crate::workload::{
-    CallWindow, NotOffered, OddStart, Opened, look_at_rest, one_in, reconnected, spend, unless_settled,
+    CallWindow, NotOffered, OddStart, Opened, look_at_rest, one_in, random_pause, reconnected, spend, unless_settled,
 };
 use crate::zk::Token;
 use crate::{Actor, Case, Cast, Demands, Fallible, Property, Scenario, SimClient, Workload};
@@ -64,6 +64,8 @@ pub trait ElectionRecipe: 'static {
     }
 
     /// The name of the leader, if there is one. `None` says that the election has no such call.
+    ///
+    /// It must be right at rest, and at all times if the scenario demands `freshness`.
     async fn leader(&self) -> Option<Fallible<Option<String>>> {
         None
     }
@@ -126,6 +128,20 @@ fn name(client: ClientId) -> String {
     format!("{NAME_PREFIX}{}", client.0)
 }
 
+fn candidate(named: String) -> Result<ClientId, String> {
+    let number = named.strip_prefix(NAME_PREFIX).and_then(|number| number.parse().ok());
+    number.map(ClientId).filter(|client| name(*client) == named).ok_or(named)
+}
+
+async fn look_up(actor: &Actor, election: &impl ElectionRecipe) -> Fallible {
+    let window = CallWindow::open(actor);
+    actor.note(Lookup::Begins);
+    if let Some(leader) = window.excuse("asking who leads", election.leader().await.transpose())?.flatten() {
+        actor.note(Lookup::Names(leader.map(candidate)));
+    }
+    Ok(())
+}
+
 impl<E: ElectionRecipe, F> Workload for Elections<F>
 where
     F: AsyncFn(SimClient, &'static str, String) -> Fallible<E> + Send + Sync + 'static,
@@ -142,9 +158,9 @@ where
                 spend(actor, &load, load.think).await;
                 let election = opened.get().await?;
                 contender.round(&**election, load.hold).await?;
-                let window = CallWindow::open(actor);
-                if one_in(actor, &load, 4) {
-                    window.excuse("asking who leads", election.0.leader().await.transpose())?;
+                while one_in(actor, &load, 2) {
+                    random_pause(actor, &load).await;
+                    look_up(actor, &opened.get().await?.0).await?;
                 }
             }
             if contender.counter_limit.may_stop_the_recipe {
@@ -161,7 +177,7 @@ where
     }
 
     fn checkers(&self, demands: &Demands) -> Vec<Box<dyn Checker>> {
-        lock::checkers(1, demands).into_iter().chain([Box::new(KnownLeader) as _]).collect()
+        lock::checkers(1, demands).into_iter().chain([Box::new(KnownLeader) as _, Box::new(FreshLeader) as _]).collect()
     }
 
     fn promises(&self) -> Vec<Property> {
@@ -233,10 +249,6 @@ impl<E: ElectionRecipe> LastTerm<'_, E> {
         let Some(election) = self.election.borrow().clone().filter(|_| someone_leads) else {
             actor.fail(Property::Progress, "all is healed and at rest, and everyone stands, yet nobody leads");
             return Ok(Vec::new());
-        };
-        let candidate = |named: String| {
-            let number = named.strip_prefix(NAME_PREFIX).and_then(|number| number.parse().ok());
-            number.map(ClientId).filter(|client| name(*client) == named).ok_or(named)
         };
         let window = CallWindow::open(actor);
         let leader = window.excuse("asking who leads", election.0.leader().await.transpose())?.flatten();

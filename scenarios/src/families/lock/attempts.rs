@@ -44,19 +44,28 @@ pub struct Grant {
     pub session: SessionId,
     /// The commit that ended that session, if one did.
     pub session_ended: Option<EventId>,
+    /// The commit in which an operator deleted the node by which it holds, before or after the grant.
+    pub node_deleted: Option<EventId>,
 }
 
 impl Grant {
-    /// Whether the session had ended by `event`.
+    /// Whether the session had ended by `event`, or an operator had deleted the node.
     pub fn is_stale_at(&self, event: EventId) -> bool {
+        self.has_expired_at(event) || self.node_deleted.is_some_and(|deleted| deleted <= event)
+    }
+
+    /// Whether the session had ended by `event`.
+    pub fn has_expired_at(&self, event: EventId) -> bool {
         self.session_ended.is_some_and(|ended| ended <= event)
     }
 }
 
-struct Open {
+struct Open<'a> {
     attempt: usize,
     session: SessionId,
     first_xid: Xid,
+    /// When an operator deleted its node, by the parent of each that it has not made again.
+    deleted: Map<&'a str, EventId>,
 }
 
 /// The attempts of one run.
@@ -92,7 +101,15 @@ fn collect(history: &History) -> Vec<Attempt> {
     let mut places: Map<&NodePath, (usize, EventId)> = Map::default();
     // A client may queue a create while it has no connection, and send it when that attempt is over and another open.
     let (mut disconnected, mut may_send_late) = (Set::default(), Set::default());
+    // What a client makes before it first asks, such as its entry in a list of members, is not what it holds by.
+    let (mut has_asked, mut set_up) = (Set::default(), Set::default());
     for (id, event) in history.iter() {
+        if let EventKind::Commit(txn) = &event.kind
+            && owners.get(&txn.session).is_some_and(|client| !has_asked.contains(client))
+            && asks_for_a_place(txn)
+        {
+            set_up.extend(txn.changes().first().map(Change::path));
+        }
         if let EventKind::Session { client, state, .. } = event.kind {
             if state == SessionState::Disconnected {
                 disconnected.insert(client)
@@ -102,11 +119,17 @@ fn collect(history: &History) -> Vec<Attempt> {
         }
         match (event.note(), &event.kind) {
             (Some((client, &LockNote::Requested(resource))), &EventKind::Note { session, next_xid, .. }) => {
-                open.insert(client, Open { attempt: attempts.len(), session, first_xid: next_xid });
+                has_asked.insert(client);
+                open.insert(
+                    client,
+                    Open { attempt: attempts.len(), session, first_xid: next_xid, deleted: Map::default() },
+                );
                 attempts.push(Attempt { rivals: open.len() - 1, ..Attempt::new(client, resource, id) });
             }
             (Some((client, &LockNote::Granted(resource, token))), &EventKind::Note { session, .. }) => {
-                let grant = Some(Grant { at: id, token, session, session_ended: ends.get(&session).copied() });
+                let node_deleted = open.get(&client).and_then(|own| own.deleted.values().copied().min());
+                let grant =
+                    Some(Grant { at: id, token, session, session_ended: ends.get(&session).copied(), node_deleted });
                 match open.get(&client) {
                     Some(own) if attempts[own.attempt].grant.is_none() => {
                         let attempt = &mut attempts[own.attempt];
@@ -115,7 +138,10 @@ fn collect(history: &History) -> Vec<Attempt> {
                     Some(_) => {}
                     // A grant that nobody asked for still counts as a hold.
                     None => {
-                        open.insert(client, Open { attempt: attempts.len(), session, first_xid: Xid(0) });
+                        open.insert(
+                            client,
+                            Open { attempt: attempts.len(), session, first_xid: Xid(0), deleted: Map::default() },
+                        );
                         attempts.push(Attempt { grant, rivals: open.len() - 1, ..Attempt::new(client, resource, id) });
                     }
                 }
@@ -141,13 +167,14 @@ fn collect(history: &History) -> Vec<Attempt> {
                     attempts[open.attempt].arrived = None;
                 }
             }
-            (_, EventKind::Commit(txn)) if !open.is_empty() && asks_for_a_place(txn) => {
-                if let Some(open) = owners.get(&txn.session).and_then(|client| open.get(client))
+            (_, EventKind::Commit(txn)) if !open.is_empty() && !txn.is_by_operator() && asks_for_a_place(txn) => {
+                if let Some(open) = owners.get(&txn.session).and_then(|client| open.get_mut(client))
                     && open.session == txn.session
                     && txn.xid >= open.first_xid
                     && attempts[open.attempt].grant.is_none()
                 {
                     attempts[open.attempt].arrived.get_or_insert(id);
+                    txn.changes().first().and_then(|change| open.deleted.swap_remove(change.path().parent()));
                     places.extend(txn.changes().first().map(|change| (change.path(), (open.attempt, id))));
                 }
             }
@@ -156,8 +183,13 @@ fn collect(history: &History) -> Vec<Attempt> {
                     let Change::Delete { path } = change else { continue };
                     let Some((index, created)) = places.swap_remove(path) else { continue };
                     let attempt = &mut attempts[index];
-                    if attempt.grant.is_some() {
+                    let node_deleted = (txn.is_by_operator() && !set_up.contains(path)).then_some(id);
+                    if let Some(grant) = &mut attempt.grant {
+                        grant.node_deleted = grant.node_deleted.or(node_deleted);
                         continue;
+                    }
+                    if let Some(own) = open.get_mut(&attempt.client).filter(|own| own.attempt == index) {
+                        own.deleted.extend(node_deleted.map(|deleted| (path.parent(), deleted)));
                     }
                     if owners.get(&txn.session) != Some(&attempt.client) {
                         (attempt.arrived, attempt.evicted) = (None, true);

@@ -1,13 +1,13 @@
 //! One client's turns at a lock or in an election: it asks, works as the holder, and lets go.
 
-use super::FencedStore;
+use super::{FencedStore, revocation::Revocations};
 use super::{LOCK_PATH, LockNote, LockRecipe, Resource};
-use crate::history::Remark;
+use crate::history::{Remark, Time};
 use crate::workload::{CallWindow, CounterLimit, Items, live_session, one_in, random_limit, spend, timed, tried};
 use crate::zk::Error;
 use crate::{Actor, Case, Cast, Client, CreateMode, Fallible, Load};
 use futures_lite::FutureExt;
-use std::{rc::Rc, time::Duration};
+use std::{cell::Cell, rc::Rc, time::Duration};
 
 /// The node that holders write to through [`LockRecipe::write`].
 const GUARDED_PATH: &str = "/guarded";
@@ -23,7 +23,15 @@ pub(crate) fn contest<L: LockRecipe>(
     let (load, shared) = (case.load, Rc::new(Shared::default()));
     let counter_limit = CounterLimit::new(case, LOCK_PATH, L::OUTLASTS_THE_COUNTER);
     let cast = Cast::new(async move |actor| {
-        part(Contender { actor, load, resource, counter_limit, shared: shared.clone() }).await
+        part(Contender {
+            actor,
+            load,
+            resource,
+            counter_limit,
+            has_downgraded: Cell::default(),
+            shared: shared.clone(),
+        })
+        .await
     });
     if L::HAS_FENCED_WRITES && load.varied { cast.with_setup(create_guarded) } else { cast }
 }
@@ -48,6 +56,7 @@ async fn create_guarded(actor: Actor) -> Fallible {
 struct Shared {
     store: FencedStore<()>,
     items: Items,
+    revocations: Revocations,
 }
 
 pub(crate) struct Contender {
@@ -56,6 +65,8 @@ pub(crate) struct Contender {
     load: Load,
     /// What it asks for, unless it reads.
     resource: Resource,
+    /// Whether its hold has become a reader's.
+    has_downgraded: Cell<bool>,
     shared: Rc<Shared>,
 }
 
@@ -66,9 +77,16 @@ impl Contender {
 
     /// Asks for the lock in one of the ways that it offers, and works under it.
     pub async fn round<L: LockRecipe>(&self, lock: &L, hold: Duration) -> Fallible {
-        let resource =
-            if L::HAS_SHARED_ACCESS && self.actor.random_below(2) == 0 { Resource::ReadLock } else { self.resource };
-        let work = async |guard: &L::Guard| self.work(lock, guard, resource, hold).await;
+        let resource = match () {
+            _ if L::HAS_SHARED_ACCESS && self.actor.random_below(2) == 0 => Resource::ReadLock,
+            _ if L::HAS_SEVERAL_LEASES && self.resource == Resource::Lease && self.one_in(4) => Resource::Leases(2),
+            _ => self.resource,
+        };
+        if resource == Resource::Lock && self.one_in(2) {
+            self.shared.revocations.ask(&self.actor, lock).await?;
+        }
+        let asked = self.actor.time();
+        let work = async |guard: &L::Guard| self.work(lock, guard, resource, hold, asked).await;
         self.turn(lock, resource, self.acquire(lock, resource), work).await.map(drop)
     }
 
@@ -101,7 +119,8 @@ impl Contender {
             self.actor.note(LockNote::GaveUp(resource));
             return Ok(false);
         };
-        let holding = CallWindow::open(&self.actor);
+        self.has_downgraded.set(false);
+        let holding = waiting.renewed();
         self.actor.note(LockNote::Granted(resource, lock.token(&guard)));
         let lost = async {
             lock.lost(&guard).await;
@@ -113,9 +132,9 @@ impl Contender {
         // A connection that dropped during the wait explains a failed release only if the lock called the hold lost.
         let window = if worked.is_some() { holding } else { waiting };
         match worked {
-            Some(result) => _ = window.excuse("re-entry", result)?,
+            Some(result) => _ = window.excuse("a call by the holder", result)?,
             // Real work has writes under way when the news comes, and fencing is all that stops them.
-            None if self.one_in(2) => {
+            None if !self.has_downgraded.get() && self.one_in(2) => {
                 spend(&self.actor, &self.load, self.load.hold).await;
                 self.write(lock, &guard, resource, 1).await;
             }
@@ -130,17 +149,20 @@ impl Contender {
     async fn acquire<L: LockRecipe>(&self, lock: &L, resource: Resource) -> Fallible<Option<L::Guard>> {
         let (actor, limit) = (&self.actor, || random_limit(&self.actor, &self.load));
         let wait = async {
-            if resource.is_exclusive() {
-                return lock.acquire().await.map(Some);
-            }
-            lock.acquire_shared().await.map(Some).inspect(|_| actor.note(Remark::Called("acquire_shared", true)))
+            let (name, guard) = match resource {
+                Resource::ReadLock => ("acquire_shared", lock.acquire_shared().await?),
+                Resource::Leases(count) => ("acquire_several", lock.acquire_several(count.into()).await?),
+                _ => return lock.acquire().await.map(Some),
+            };
+            actor.note(Remark::Called(name, true));
+            Ok(Some(guard))
         };
         let result = match () {
             _ if L::CLEANS_UP_ON_DROP && self.one_in(8) => {
                 return actor.zk().timeout(limit(), wait).await.unwrap_or(Ok(None));
             }
-            _ if resource.is_exclusive() && self.one_in(7) => tried(actor, "try_acquire", lock.try_acquire()).await,
-            _ if resource.is_exclusive() && self.one_in(6) => {
+            _ if resource.permits() == 1 && self.one_in(7) => tried(actor, "try_acquire", lock.try_acquire()).await,
+            _ if resource.permits() == 1 && self.one_in(6) => {
                 let limit = limit();
                 let name = if resource == Resource::Leadership { "campaign_timeout" } else { "acquire_timeout" };
                 timed(actor, name, limit, lock.acquire_timeout(limit)).await
@@ -153,13 +175,35 @@ impl Contender {
         }
     }
 
-    async fn work<L: LockRecipe>(&self, lock: &L, guard: &L::Guard, resource: Resource, hold: Duration) -> Fallible {
+    async fn work<L: LockRecipe>(
+        &self,
+        lock: &L,
+        guard: &L::Guard,
+        resource: Resource,
+        hold: Duration,
+        asked: Time,
+    ) -> Fallible {
         self.write_to_store(lock, guard, resource);
         if L::IS_REENTRANT && self.one_in(2) {
             let inner = self.acquire(lock, resource).await?.ok_or("the holder was refused its own lock")?;
             lock.release(inner).await?;
         }
-        spend(&self.actor, &self.load, hold).await;
+        if L::HAS_DOWNGRADE && resource == Resource::Lock && self.one_in(3) {
+            self.has_downgraded.set(true);
+            self.actor.note(LockNote::Downgrades);
+            lock.downgrade(guard).await?;
+            self.actor.note(Remark::Called("downgrade", true));
+            spend(&self.actor, &self.load, hold).await;
+            return Ok(());
+        }
+        let revoked = async {
+            // A holder may have other things to do before it listens.
+            if self.shared.revocations.are_offered() && self.one_in(2) {
+                spend(&self.actor, &self.load, hold).await;
+            }
+            lock.revoked(guard).await;
+        };
+        self.shared.revocations.hold(&self.actor, revoked, asked, spend(&self.actor, &self.load, hold)).await;
         self.write(lock, guard, resource, 3).await;
         Ok(())
     }

@@ -10,6 +10,7 @@ mod operator;
 pub(super) mod pitfalls;
 mod recipe;
 pub(super) mod remote;
+mod revocation;
 pub(super) mod scenarios;
 mod store;
 pub(super) mod workload;
@@ -21,7 +22,7 @@ pub use recipe::{LockRecipe, ShippedLock};
 #[cfg(feature = "zookeeper")]
 pub(crate) use scenarios::spin_lock;
 pub use store::FencedStore;
-pub use workload::{LOCK_PATH, LockWorkload};
+pub use workload::{LOCK_PATH, LockWorkload, overlapping_paths};
 
 pub(super) fn catalogue() -> Catalogue {
     scenarios::catalogue::<crate::SimClient>().with_pitfalls(pitfalls::all())

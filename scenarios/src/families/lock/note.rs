@@ -14,14 +14,23 @@ pub enum Resource {
     ReadLock,
     /// One of a semaphore's leases.
     Lease,
+    /// So many of them, taken together.
+    Leases(u8),
     /// The lead in an election.
     Leadership,
+    /// The one of a partitioner's partitions that is judged.
+    Partition,
 }
 
 impl Resource {
     /// Whether it takes one of the lock's permits.
     pub fn is_exclusive(self) -> bool {
         self != Self::ReadLock
+    }
+
+    /// How many of the lock's permits it takes.
+    pub fn permits(self) -> usize {
+        if let Self::Leases(count) = self { count.into() } else { self.is_exclusive().into() }
     }
 }
 
@@ -30,7 +39,9 @@ impl fmt::Display for Resource {
         f.write_str(match self {
             Self::Lock | Self::ReadLock => "the lock",
             Self::Lease => "a lease",
+            Self::Leases(count) => return write!(f, "{count} leases"),
             Self::Leadership => "the lead",
+            Self::Partition => "one partition",
         })
     }
 }
@@ -46,6 +57,8 @@ pub enum LockNote {
     GaveUp(Resource),
     /// It no longer believes that it holds.
     Released(Resource),
+    /// It begins to make its hold a reader's.
+    Downgrades,
     /// Its lock says that the hold is lost.
     Lost,
     /// As the holder, it wrote to an outside store that accepts only the highest token so far.
@@ -60,7 +73,7 @@ pub enum LockNote {
 impl Note for LockNote {
     fn shown(&self) -> Shown {
         match self {
-            Self::Lost => Shown::IfCited,
+            Self::Lost | Self::Requested(Resource::Partition) | Self::GaveUp(Resource::Partition) => Shown::IfCited,
             Self::GaveUp(_) | Self::StoreWrite { accepted: false } | Self::FencedWrite(..) => Shown::Marked,
             _ => Shown::Routine,
         }
@@ -93,12 +106,12 @@ impl Note for LockNote {
 
 impl fmt::Display for LockNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use Resource::{Leadership, Lease, ReadLock};
+        use Resource::{Leadership, Lease, Leases, ReadLock};
         match *self {
             Self::Requested(Leadership) => f.write_str("stands for election"),
             Self::Requested(ReadLock) => f.write_str("asks for the read lock"),
             Self::Requested(resource) => write!(f, "asks for {resource}"),
-            Self::Granted(resource, Some(token)) if resource != Lease => {
+            Self::Granted(resource, Some(token)) if !matches!(resource, Lease | Leases(_)) => {
                 write!(f, "{}, with token {}", Self::Granted(resource, None), token.0)
             }
             Self::Granted(Leadership, _) => f.write_str("becomes the leader"),
@@ -107,6 +120,9 @@ impl fmt::Display for LockNote {
             Self::GaveUp(_) => f.write_str("gives up waiting"),
             Self::Released(Leadership) => f.write_str("steps down"),
             Self::Released(Lease) => f.write_str("lets go of its lease"),
+            Self::Released(Leases(_)) => f.write_str("lets go of its leases"),
+            Self::Released(Resource::Partition) => f.write_str("lets go of its share"),
+            Self::Downgrades => f.write_str("keeps the lock only to read"),
             Self::Released(_) => f.write_str("lets go of the lock"),
             Self::Lost => f.write_str("is told that its hold is lost"),
             Self::StoreWrite { accepted: true } => f.write_str("writes to the fenced store"),

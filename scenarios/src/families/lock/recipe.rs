@@ -19,6 +19,10 @@ pub trait LockRecipe: 'static {
     const CLEANS_UP_ON_DROP: bool = false;
     /// Whether it has [`LockRecipe::acquire_shared`].
     const HAS_SHARED_ACCESS: bool = false;
+    /// Whether it has [`LockRecipe::downgrade`].
+    const HAS_DOWNGRADE: bool = false;
+    /// Whether it has [`LockRecipe::acquire_several`].
+    const HAS_SEVERAL_LEASES: bool = false;
     /// Whether it has [`LockRecipe::write`].
     const HAS_FENCED_WRITES: bool = false;
     /// Whether its holder may acquire it again. If so, the workload does, and releases that inner guard first.
@@ -54,6 +58,26 @@ pub trait LockRecipe: 'static {
     /// Waits for the lock as a reader.
     async fn acquire_shared(&self) -> Fallible<Self::Guard> {
         self.acquire().await
+    }
+
+    /// Makes a writer's hold a reader's, with no other writer between.
+    async fn downgrade(&self, _guard: &Self::Guard) -> Fallible {
+        Err(NotOffered.into())
+    }
+
+    /// Waits for several of a semaphore's leases, which the guard releases together.
+    async fn acquire_several(&self, _leases: usize) -> Fallible<Self::Guard> {
+        Err(NotOffered.into())
+    }
+
+    /// Asks the holder to let go, and says whether there was one. It needs [`LockRecipe::revoked`].
+    async fn revoke(&self) -> Fallible<bool> {
+        Err(NotOffered.into())
+    }
+
+    /// Returns once this holder has been asked to let go. It may also do so when its hold is lost.
+    async fn revoked(&self, _guard: &Self::Guard) {
+        std::future::pending().await
     }
 
     /// Sets a node's data in a way that fails if the guard no longer holds.

@@ -1,12 +1,14 @@
 //! This family's workload on code that an adapter has.
 
-use super::{LOCK_PATH, LockRecipe, LockWorkload};
+use super::{LOCK_PATH, LockRecipe, LockWorkload, overlapping_paths};
 use crate::{
-    Fallible, Load, Scenario,
+    Actor, Fallible, Load, Scenario,
     adapter::{Bytes, Offer, Remote},
     history::Token,
 };
 use std::time::Duration;
+
+const REVOCATION_POLL: Duration = Duration::from_millis(500);
 
 pub(crate) fn scenario(offer: &Offer) -> Result<Scenario, String> {
     let permits = offer.options.get("permits").map_or(Some(1), |permits| permits.as_u64());
@@ -26,7 +28,11 @@ pub(crate) fn scenario(offer: &Offer) -> Result<Scenario, String> {
 
 fn with<const SHARED: bool, const FENCED: bool, const REENTRANT: bool>(permits: usize) -> Scenario {
     Scenario::new(LockWorkload::new(permits, async |zk, _: &Load| {
-        Ok(RemoteLock::<SHARED, FENCED, REENTRANT>(Remote::open(&zk, LOCK_PATH).await?))
+        let remote = Remote::open(&zk, LOCK_PATH).await?;
+        if remote.has("set_paths") {
+            remote.perform("set_paths", [overlapping_paths(&zk)]).await?;
+        }
+        Ok(RemoteLock::<SHARED, FENCED, REENTRANT>(remote, Actor::of(&zk)))
     }))
 }
 
@@ -40,7 +46,7 @@ pub(crate) fn grant(remote: &Remote, is_granted: bool) -> Fallible<Option<Option
     is_granted.then(|| token(remote)).transpose()
 }
 
-struct RemoteLock<const SHARED: bool, const FENCED: bool, const REENTRANT: bool>(Remote);
+struct RemoteLock<const SHARED: bool, const FENCED: bool, const REENTRANT: bool>(Remote, Actor);
 
 impl<const SHARED: bool, const FENCED: bool, const REENTRANT: bool> LockRecipe
     for RemoteLock<SHARED, FENCED, REENTRANT>
@@ -76,6 +82,20 @@ impl<const SHARED: bool, const FENCED: bool, const REENTRANT: bool> LockRecipe
 
     async fn acquire_shared(&self) -> Fallible<Self::Guard> {
         self.0.perform("acquire_shared", ()).await.and_then(|()| token(&self.0))
+    }
+
+    async fn revoke(&self) -> Fallible<bool> {
+        self.0.optional("revoke", ()).await
+    }
+
+    /// It asks now and then, since a call that waited would keep the thread that must release.
+    async fn revoked(&self, _: &Self::Guard) {
+        if !self.0.has("is_revoked") {
+            return std::future::pending().await;
+        }
+        while self.0.call_at_once("is_revoked").is_ok_and(|is_revoked: bool| !is_revoked) {
+            self.1.process().sleep(REVOCATION_POLL).await;
+        }
     }
 
     async fn write(&self, _: &Self::Guard, path: &str, data: &[u8]) -> Fallible {

@@ -20,6 +20,20 @@ impl Scenario {
     pub fn lock<L: LockRecipe>(open: impl Fn(SimClient, &str) -> L + Send + Sync + 'static) -> Self {
         Self::new(LockWorkload::new(1, async move |zk, _: &Load| Ok(open(zk, LOCK_PATH))))
     }
+
+    /// Tests the lock on several paths that `open` makes. The clients' sets overlap, and come in different orders.
+    /// It demands what [`Scenario::lock`] does.
+    pub fn multi_lock<L: LockRecipe>(open: impl Fn(SimClient, [&'static str; 2]) -> L + Send + Sync + 'static) -> Self {
+        Self::new(LockWorkload::new(1, async move |zk: SimClient, _: &Load| {
+            Ok(open(zk.clone(), overlapping_paths(&zk)))
+        }))
+    }
+}
+
+/// The paths that the process of `zk` locks together. Any two clients have one in common, so only one may hold.
+pub fn overlapping_paths(zk: &SimClient) -> [&'static str; 2] {
+    const PATHS: [&str; 3] = ["/lock/a", "/lock/b", "/lock/c"];
+    [0, 1].map(|offset| PATHS[(zk.process().index() + offset) % PATHS.len()])
 }
 
 /// The workload of [`Scenario::lock`], for a lock with several permits or one that takes requests to open.
@@ -130,7 +144,11 @@ impl<L: LockRecipe, F: AsyncFn(SimClient, &Load) -> Fallible<L> + Send + Sync + 
     }
 
     fn optional_calls(&self) -> &'static [&'static str] {
-        &["try_acquire", "acquire_timeout", "acquire_shared", "write"]
+        if self.permits > 1 {
+            &["try_acquire", "acquire_timeout", "acquire_several"]
+        } else {
+            &["try_acquire", "acquire_timeout", "acquire_shared", "downgrade", "revoke", "write"]
+        }
     }
 
     fn root(&self) -> Option<&'static str> {

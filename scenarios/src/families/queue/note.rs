@@ -1,4 +1,4 @@
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use crate::history::{Activity, Item, Note, Outcome, Shown};
 
@@ -12,6 +12,8 @@ pub enum QueueNote {
         /// Its priority; 0 in a plain queue.
         priority: u8,
     },
+    /// The item that it is putting must not be taken for this long.
+    Delays(Item, Duration),
     /// Its put returned.
     Put(Item, Outcome),
     /// It starts to take an item.
@@ -56,6 +58,7 @@ impl fmt::Display for QueueNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Putting { item, .. } => write!(f, "puts {item}"),
+            Self::Delays(item, delay) => write!(f, "wants {item} kept back for {delay:.1?}"),
             Self::Put(item, outcome) => f.write_str(&outcome.words(*item, "stored")),
             Self::Taking => f.write_str("asks for an item"),
             Self::DropsTake => f.write_str("drops its take"),

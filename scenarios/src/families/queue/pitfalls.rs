@@ -3,12 +3,13 @@
 //! Each put and each take also creates a receipt, so that repeating it after a lost reply does nothing.
 
 use super::{QUEUE_PATH, QueueRecipe, QueueWorkload};
-use crate::Property::{Delivery, Fifo};
+use crate::Property::{Delay, Delivery, Fifo};
 use crate::families::textbook::*;
 use crate::history::Outcome;
 use crate::pitfalls::Pitfall;
 use crate::zk::{Error, MultiError, NodePath, Op};
 use crate::{Client, CreateMode, Fallible, Scenario, SimClient};
+use std::time::Duration;
 
 pub(super) const PITFALLS: &[Pitfall] = &[
     Pitfall {
@@ -39,6 +40,16 @@ pub(super) const PITFALLS: &[Pitfall] = &[
         breaks: &[Delivery, Fifo],
         build: |version| queue(version.with(Flaw::HandlesWithoutClaiming)),
     },
+    Pitfall {
+        name: "pitfall/delay-on-own-clocks",
+        about: "An item is due by its producer's clock and taken by its consumer's, and the two can differ",
+        source: "Curator's DistributedDelayQueue",
+        breaks: &[Delay],
+        build: |version| {
+            let flaw = version.with(Flaw::TrustsOwnClock);
+            Scenario::new(QueueWorkload::new(async move |zk| Ok(DelayQueue(Queue::open(zk, flaw).await?))))
+        },
+    },
 ];
 
 const ITEMS: &str = "/queue/items";
@@ -49,6 +60,7 @@ enum Flaw {
     ListsWithoutCatchingUp,
     ReportsOwnWriteAsFailure,
     HandlesWithoutClaiming,
+    TrustsOwnClock,
 }
 
 fn queue(flaw: Option<Flaw>) -> Scenario {
@@ -111,11 +123,9 @@ impl Queue {
         }
         self.take_one_of(unless(Error::NoNode, self.zk.list_children(ITEMS).await)?.unwrap_or_default()).await
     }
-}
 
-impl QueueRecipe for Queue {
-    async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome> {
-        let stem = format!("{ITEMS}/item-{}-", tag(&self.zk));
+    async fn put_as(&self, kind: &str, payload: &[u8]) -> Fallible<Outcome> {
+        let stem = format!("{ITEMS}/{kind}-{}-", tag(&self.zk));
         loop {
             let create = Op::create(&stem, payload, CreateMode::PersistentSequential);
             match self.with_receipt(create).await.map_err(Error::from) {
@@ -127,6 +137,12 @@ impl QueueRecipe for Queue {
                 Err(error) => return Err(error.into()),
             }
         }
+    }
+}
+
+impl QueueRecipe for Queue {
+    async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome> {
+        self.put_as("item", payload).await
     }
 
     async fn take(&mut self) -> Fallible<Vec<u8>> {
@@ -145,5 +161,50 @@ impl QueueRecipe for Queue {
 
     async fn try_take(&mut self) -> Option<Fallible<Option<Vec<u8>>>> {
         Some(self.take_if_any().await)
+    }
+}
+
+/// The name of each item begins with the millisecond after which it is due.
+struct DelayQueue(Queue);
+
+impl DelayQueue {
+    async fn now(&self) -> Fallible<u64> {
+        if self.0.flaw == Some(Flaw::TrustsOwnClock) {
+            return Ok(self.0.zk.now().as_millis() as u64);
+        }
+        Ok(self.0.zk.set_data(QUEUE_PATH, b"", None).await?.mtime as u64)
+    }
+}
+
+impl QueueRecipe for DelayQueue {
+    const HAS_DELAYS: bool = true;
+
+    async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome> {
+        self.put_with_delay(Duration::ZERO, payload).await
+    }
+
+    async fn put_with_delay(&mut self, delay: Duration, payload: &[u8]) -> Fallible<Outcome> {
+        let due = self.now().await? + delay.as_millis() as u64 + 1;
+        self.0.put_as(&due.to_string(), payload).await
+    }
+
+    async fn take(&mut self) -> Fallible<Vec<u8>> {
+        let (zk, due) = (&self.0.zk, |name: &String| name.split('-').next().and_then(|due| due.parse::<u64>().ok()));
+        loop {
+            let (now, session) = (self.now().await?, zk.connected().await?);
+            let Some((names, watcher)) = unless(Error::NoNode, zk.list_and_watch_children(ITEMS).await)? else {
+                self.0.make_folder().await?;
+                continue;
+            };
+            let (ready, later): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| due(name) < Some(now));
+            if let Some(payload) = self.0.take_one_of(ready).await? {
+                return Ok(payload);
+            }
+            let changed = event_or_reconnect(zk, session, watcher);
+            match later.iter().filter_map(due).min() {
+                Some(due) => _ = zk.timeout(Duration::from_millis(due + 1 - now), changed).await,
+                None => changed.await,
+            }
+        }
     }
 }

@@ -10,25 +10,33 @@ use crate::{
 use std::time::Duration;
 
 pub(crate) fn scenario(offer: &Offer) -> Result<Scenario, String> {
-    Ok(if offer.has("put_with_priority") { with::<true>() } else { with::<false>() })
+    match (offer.has("put_with_priority"), offer.has("put_with_delay")) {
+        (false, false) => Ok(with::<false, false>()),
+        (true, false) => Ok(with::<true, false>()),
+        (false, true) => Ok(with::<false, true>()),
+        (true, true) => Err("a queue has priorities or delays, not both".into()),
+    }
 }
 
-fn with<const PRIORITIES: bool>() -> Scenario {
-    Scenario::new(QueueWorkload::new(async |zk| Ok(RemoteQueue::<PRIORITIES>(Remote::open(&zk, QUEUE_PATH).await?))))
+fn with<const PRIORITIES: bool, const DELAYS: bool>() -> Scenario {
+    Scenario::new(QueueWorkload::new(async |zk| {
+        Ok(RemoteQueue::<PRIORITIES, DELAYS>(Remote::open(&zk, QUEUE_PATH).await?))
+    }))
 }
 
 pub(crate) fn work_scenario(_: &Offer) -> Result<Scenario, String> {
-    Ok(Scenario::work_queue(async |zk, path| Ok(RemoteQueue::<false>(Remote::open(&zk, path).await?))))
+    Ok(Scenario::work_queue(async |zk, path| Ok(RemoteQueue::<false, false>(Remote::open(&zk, path).await?))))
 }
 
-struct RemoteQueue<const PRIORITIES: bool>(Remote);
+struct RemoteQueue<const PRIORITIES: bool, const DELAYS: bool>(Remote);
 
 fn item(found: Option<Bytes>) -> Option<Vec<u8>> {
     found.map(|bytes| bytes.0)
 }
 
-impl<const PRIORITIES: bool> QueueRecipe for RemoteQueue<PRIORITIES> {
+impl<const PRIORITIES: bool, const DELAYS: bool> QueueRecipe for RemoteQueue<PRIORITIES, DELAYS> {
     const HAS_PRIORITIES: bool = PRIORITIES;
+    const HAS_DELAYS: bool = DELAYS;
 
     async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome> {
         self.0.call("put", [Bytes(payload.into())]).await.map(reported)
@@ -52,9 +60,13 @@ impl<const PRIORITIES: bool> QueueRecipe for RemoteQueue<PRIORITIES> {
         }
         self.0.call("put_with_priority", (priority, Bytes(payload.into()))).await.map(reported)
     }
+
+    async fn put_with_delay(&mut self, delay: Duration, payload: &[u8]) -> Fallible<Outcome> {
+        self.0.call("put_with_delay", (delay.as_secs_f64(), Bytes(payload.into()))).await.map(reported)
+    }
 }
 
-impl WorkQueueRecipe for RemoteQueue<false> {
+impl WorkQueueRecipe for RemoteQueue<false, false> {
     type Task = Vec<u8>;
 
     async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome> {

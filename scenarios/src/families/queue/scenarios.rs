@@ -2,7 +2,7 @@ use super::check::SegmentsOf;
 use super::{QUEUE_PATH, QueueRecipe, QueueWorkload, WorkQueueRecipe};
 use crate::families::shipped::outcome;
 use crate::history::Outcome;
-use crate::recipes::{Chroot, FifoQueue, PriorityQueue, SegmentedQueue, Task, WorkQueue};
+use crate::recipes::{Chroot, DelayQueue, FifoQueue, PriorityQueue, SegmentedQueue, Task, WorkQueue};
 use crate::zk::Error;
 use crate::{Catalogue, Client, Connect, CreateMode, Fallible, Scenario, SimClient};
 use std::time::Duration;
@@ -12,6 +12,7 @@ const MOST_SEGMENT_ITEMS: u64 = 3;
 
 pub(crate) fn catalogue<C: Connect>() -> Catalogue {
     let fifo = QueueWorkload::new(async |zk| Ok(FifoQueue::new(&C::connect(zk).await?, QUEUE_PATH)?));
+    let delay = QueueWorkload::new(async |zk| Ok(DelayQueue::new(&C::connect(zk).await?, QUEUE_PATH)?));
     let segmented = Scenario::new(QueueWorkload::new(segmented::<C>)).judged_by(SegmentsOf(MOST_SEGMENT_ITEMS));
     let work = Scenario::work_queue(async |zk, path| Ok(WorkQueue::new(&C::connect(zk).await?, path)?));
     Catalogue::new()
@@ -19,21 +20,26 @@ pub(crate) fn catalogue<C: Connect>() -> Catalogue {
         .with(
             "queue/priority",
             "Items leave by priority, and in order within one",
-            Scenario::new(QueueWorkload::new(priority::<C>)),
+            Scenario::new(QueueWorkload::new(async |zk| Ok(PriorityQueue::new(&C::connect(zk).await?, QUEUE_PATH)?))),
         )
+        .with("queue/delay", "Each item is kept back until it is due", Scenario::new(delay))
         .with("queue/segmented", "A FIFO queue in segments, so that no listing is large", segmented)
         .with("queue/work", "Tasks are claimed, then acknowledged or given back", work)
+        .with(
+            "queue/chroot",
+            "Clients with different roots meet at one queue",
+            Scenario::new(QueueWorkload::new(rooted::<C>)),
+        )
 }
 
-async fn priority<C: Connect>(zk: SimClient) -> Fallible<PriorityQueue<Chroot<C>>> {
+async fn rooted<C: Connect>(zk: SimClient) -> Fallible<FifoQueue<Chroot<C>>> {
     let (number, zk) = (zk.process().0, C::connect(zk).await?);
     match zk.create(QUEUE_PATH, b"", CreateMode::Persistent).await {
         Ok(_) | Err(Error::NodeExists) => {}
         Err(error) => return Err(error.into()),
     }
-    // Clients with different roots must still meet at one queue.
     let (root, path) = if number.is_multiple_of(2) { ("/", QUEUE_PATH) } else { (QUEUE_PATH, "/") };
-    Ok(PriorityQueue::new(&Chroot::new(zk, root)?, path)?)
+    Ok(FifoQueue::new(&Chroot::new(zk, root)?, path)?)
 }
 
 async fn segmented<C: Connect>(zk: SimClient) -> Fallible<SegmentedQueue<C>> {
@@ -89,6 +95,20 @@ impl<C: Client> QueueRecipe for PriorityQueue<C> {
 
     async fn put_with_priority(&mut self, priority: u8, payload: &[u8]) -> Fallible<Outcome> {
         outcome(PriorityQueue::put(self, priority, payload).await)
+    }
+}
+
+impl<C: Client> QueueRecipe for DelayQueue<C> {
+    const HAS_DELAYS: bool = true;
+
+    takes!();
+
+    async fn put(&mut self, payload: &[u8]) -> Fallible<Outcome> {
+        self.put_with_delay(Duration::ZERO, payload).await
+    }
+
+    async fn put_with_delay(&mut self, delay: Duration, payload: &[u8]) -> Fallible<Outcome> {
+        outcome(DelayQueue::put(self, delay, payload).await)
     }
 }
 

@@ -8,7 +8,7 @@ use super::{QUEUE_PATH, QueueNote};
 use crate::check::{Checker, NoOrphans, TimeLimit};
 use crate::history::Outcome;
 use crate::workload::{
-    CallWindow, Family, NotOffered, OddStart, Opened, count_write, item_in, one_in, reconnected, spend, timed,
+    CallWindow, Family, Growth, NotOffered, OddStart, Opened, count_write, item_in, one_in, reconnected, spend, timed,
     unless_settled,
 };
 use crate::{Actor, Case, Cast, Fallible, Load, Scenario, SimClient};
@@ -59,8 +59,11 @@ impl Scenario {
             Cast::new(async move |actor| {
                 let mut queue = Opened::new(&actor, false, async |zk| open(zk, QUEUE_PATH).await);
                 if actor.id().0.is_multiple_of(3) {
-                    producers.produce(&actor, &mut queue, 1, async |queue, _, payload| queue.put(payload).await).await
+                    producers
+                        .produce(&actor, &mut queue, 1, async |queue, _, item| queue.put(&item.payload()).await)
+                        .await
                 } else {
+                    producers.until_filled().await;
                     consume(&actor, &load, &mut queue).await
                 }
             })
@@ -68,6 +71,7 @@ impl Scenario {
         let checkers = || -> Vec<Box<dyn Checker>> { vec![Box::new(Tasks), Box::new(NoOrphans), Box::new(TimeLimit)] };
         Self::new(Family {
             cast,
+            growth: Growth::Nodes,
             checkers,
             clients: 2..=5,
             odd_start: OddStart::Sequence,
@@ -100,7 +104,7 @@ async fn consume<Q: WorkQueueRecipe>(
         };
         let item = item_in(&queue.payload(&task))?;
         actor.note(QueueNote::Took(Some(item)));
-        let window = CallWindow::open(actor);
+        let window = window.renewed();
         spend(actor, load, load.hold).await;
         if one_in(actor, load, 4) {
             actor.note(QueueNote::GivesBack(item));

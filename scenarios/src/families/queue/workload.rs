@@ -2,14 +2,14 @@
 
 use std::{rc::Rc, sync::Arc, time::Duration};
 
-use super::{QueueNote, checkers};
+use super::{QueueNote, check::Delays, checkers};
 use crate::check::{Checker, NoOrphans, TimeLimit};
-use crate::history::Outcome;
+use crate::history::{Item, Outcome};
 use crate::recipes::Signal;
 use crate::workload::item_in;
 use crate::workload::{
-    CallWindow, CounterLimit, Items, NotOffered, OddStart, Opened, count_write, one_in, reconnected, refusable, spend,
-    timed, unless_settled,
+    CallWindow, CounterLimit, Growth, Items, NotOffered, OddStart, Opened, count_write, one_in, reconnected, refusable,
+    spend, timed, unless_settled,
 };
 use crate::{Actor, Case, Cast, Client, Demands, Fallible, Load, Property, Scenario, SimClient, Workload};
 
@@ -26,6 +26,8 @@ pub trait QueueRecipe: 'static {
     const CLEANS_UP_ON_DROP: bool = false;
     /// Whether it has [`QueueRecipe::put_with_priority`].
     const HAS_PRIORITIES: bool = false;
+    /// Whether it has [`QueueRecipe::put_with_delay`]. If so, `delay` is demanded in place of `fifo`.
+    const HAS_DELAYS: bool = false;
     /// Whether it goes on serving when its node's sequence counter runs out. If not, a put may fail then.
     const OUTLASTS_THE_COUNTER: bool = false;
 
@@ -48,6 +50,11 @@ pub trait QueueRecipe: 'static {
 
     /// Adds an item that leaves before those with a higher `priority` number.
     async fn put_with_priority(&mut self, _priority: u8, payload: &[u8]) -> Fallible<Outcome> {
+        self.put(payload).await
+    }
+
+    /// Adds an item that no take may return until `delay` has passed.
+    async fn put_with_delay(&mut self, _delay: Duration, payload: &[u8]) -> Fallible<Outcome> {
         self.put(payload).await
     }
 }
@@ -76,7 +83,15 @@ impl<Q: QueueRecipe, F: AsyncFn(SimClient) -> Fallible<Q> + Send + Sync + 'stati
             let mut queue = Opened::new(&actor, false, &*open);
             if actor.id().0.is_multiple_of(2) {
                 let priorities = if Q::HAS_PRIORITIES { 3 } else { 1 };
-                producers.produce(&actor, &mut queue, priorities, Q::put_with_priority).await
+                let put = async |queue: &mut Q, priority, item: Item| {
+                    if !Q::HAS_DELAYS {
+                        return queue.put_with_priority(priority, &item.payload()).await;
+                    }
+                    let delay = 5 * short_wait(&actor);
+                    actor.note(QueueNote::Delays(item, delay));
+                    queue.put_with_delay(delay, &item.payload()).await
+                };
+                producers.produce(&actor, &mut queue, priorities, put).await
             } else {
                 consume(&actor, &load, &mut queue, &producers).await
             }
@@ -84,11 +99,12 @@ impl<Q: QueueRecipe, F: AsyncFn(SimClient) -> Fallible<Q> + Send + Sync + 'stati
     }
 
     fn checkers(&self, _: &Demands) -> Vec<Box<dyn Checker>> {
-        checkers().into_iter().chain([Box::new(NoOrphans) as _, Box::new(TimeLimit) as _]).collect()
+        let delays = Q::HAS_DELAYS.then(|| Box::new(Delays) as _);
+        checkers().into_iter().chain([Box::new(NoOrphans) as _, Box::new(TimeLimit) as _]).chain(delays).collect()
     }
 
     fn promises(&self) -> Vec<Property> {
-        vec![Property::Delivery, Property::Fifo, Property::NoOrphans]
+        vec![Property::Delivery, if Q::HAS_DELAYS { Property::Delay } else { Property::Fifo }, Property::NoOrphans]
     }
 
     fn optional_properties(&self) -> Vec<Property> {
@@ -105,6 +121,10 @@ impl<Q: QueueRecipe, F: AsyncFn(SimClient) -> Fallible<Q> + Send + Sync + 'stati
 
     fn fewest_clients(&self) -> usize {
         2
+    }
+
+    fn growth(&self) -> Growth {
+        Growth::Nodes
     }
 
     fn odd_start(&self) -> Option<OddStart> {
@@ -126,20 +146,29 @@ impl Producers {
         Rc::new(Self { load: case.load, counter_limit, items: Items::default(), puts: Signal::default() })
     }
 
+    /// Waits until client 0 has put the items with which a large run begins.
+    pub async fn until_filled(&self) {
+        self.puts.raised(self.load.nodes as usize).await;
+    }
+
     pub async fn produce<Q>(
         &self,
         actor: &Actor,
         queue: &mut Opened<impl AsyncFn(SimClient) -> Fallible<Q>, Q>,
         priorities: u64,
-        put: impl AsyncFn(&mut Q, u8, &[u8]) -> Fallible<Outcome>,
+        put: impl AsyncFn(&mut Q, u8, Item) -> Fallible<Outcome>,
     ) -> Fallible {
-        for _ in 0..self.load.rounds {
+        if actor.id().0 > 0 {
+            self.until_filled().await;
+        }
+        let backlog = if actor.id().0 == 0 { (self.load.nodes as usize).saturating_sub(self.puts.count()) } else { 0 };
+        for _ in 0..backlog.max(self.load.rounds as usize) {
             spend(actor, &self.load, self.load.think).await;
             let queue = queue.get().await?;
             let (item, priority) = (self.items.next(), actor.random_below(priorities) as u8);
             let window = CallWindow::open(actor);
             actor.note(QueueNote::Putting { item, priority });
-            let result = count_write(actor, "put", put(queue, priority, &item.payload()).await);
+            let result = count_write(actor, "put", put(queue, priority, item).await);
             let result = self.counter_limit.excuse(actor, result, Outcome::Unknown);
             actor.note(QueueNote::Put(item, window.excuse("put", result)?.unwrap_or(Outcome::Unknown)));
             self.puts.raise();
@@ -163,6 +192,7 @@ async fn consume<Q: QueueRecipe>(
     queue: &mut Opened<impl AsyncFn(SimClient) -> Fallible<Q>, Q>,
     producers: &Producers,
 ) -> Fallible {
+    producers.until_filled().await;
     let mut impatient_takes = if load.varied { actor.random_below(2 * u64::from(load.rounds)) } else { 0 };
     // A take that is dropped may finish in the next one, so the history shows the two as one.
     let mut was_dropped = false;

@@ -3,6 +3,7 @@
 use crate::Catalogue;
 
 mod check;
+mod freshness;
 mod pitfalls;
 pub(super) mod remote;
 pub(super) mod scenarios;

@@ -23,6 +23,10 @@ impl RegistryRecipe for Remote {
         Ok(self.call::<Vec<String>>("records", ()).await?.into_iter().map(String::into_bytes).collect())
     }
 
+    async fn look_up(&mut self) -> Fallible<Vec<Vec<u8>>> {
+        Ok(self.optional::<Vec<String>>("look_up", ()).await?.into_iter().map(String::into_bytes).collect())
+    }
+
     async fn update(&mut self, record: &str) -> Fallible {
         if self.has("update") {
             return self.perform("update", [record]).await;

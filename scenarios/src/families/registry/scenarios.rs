@@ -70,6 +70,10 @@ impl<C: Client> RegistryRecipe for Members<C> {
         Ok(agreed(agreed(self.view.members(), told.clone())?, self.group.members().await?)?.into_values().collect())
     }
 
+    async fn look_up(&mut self) -> Fallible<Vec<Vec<u8>>> {
+        Ok(self.group.members().await?.into_values().collect())
+    }
+
     async fn update(&mut self, record: &str) -> Fallible {
         Ok(self.membership.as_ref().ok_or("it has not joined")?.update(record.as_bytes()).await?)
     }
@@ -101,6 +105,17 @@ impl<C: Client> RegistryRecipe for Services<C> {
         }
         agreed(so_far(&mut self.discovery.changes()).count(), instances.len())?;
         Ok(self.discovery.addresses().into_iter().map(|(address, _)| address.into()).collect())
+    }
+
+    async fn look_up(&mut self) -> Fallible<Vec<Vec<u8>>> {
+        Ok(self
+            .registry
+            .instances(SERVICE)
+            .await?
+            .into_iter()
+            .filter_map(|instance| instance.address)
+            .map(Vec::from)
+            .collect())
     }
 
     async fn update(&mut self, record: &str) -> Fallible {

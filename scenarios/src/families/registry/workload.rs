@@ -3,10 +3,12 @@
 use std::{rc::Rc, sync::Arc};
 
 use super::check::NoRecordsLeft;
+use super::freshness::{FreshRecords, Lookup};
 use crate::families::shipped::view_checkers;
 use crate::history::{Item, Remark, View};
 use crate::workload::{
-    CallWindow, Family, Items, OddStart, Opened, item_in, look_at_rest, one_in, random_pause, reconnected,
+    CallWindow, Family, Growth, Items, NotOffered, OddStart, Opened, item_in, look_at_rest, one_in, random_pause,
+    reconnected, refusable,
 };
 use crate::{Actor, Case, Cast, Fallible, Scenario, SimClient};
 
@@ -30,6 +32,11 @@ pub trait RegistryRecipe: 'static {
 
     /// Everyone's records, from a local copy or from ZooKeeper. It may be called more than once.
     async fn records(&mut self) -> Fallible<Vec<Vec<u8>>>;
+
+    /// Everyone's records as they are at some moment during the call, which is judged as `freshness`.
+    async fn look_up(&mut self) -> Fallible<Vec<Vec<u8>>> {
+        Err(NotOffered.into())
+    }
 
     /// Replaces this client's record.
     async fn update(&mut self, record: &str) -> Fallible {
@@ -56,6 +63,10 @@ impl Scenario {
                     random_pause(&actor, &load).await;
                     wanted = (wanted.is_none() || !one_in(&actor, &load, 2)).then(|| items.next());
                     registrant.list(wanted).await?;
+                    if one_in(&actor, &load, 2) {
+                        random_pause(&actor, &load).await;
+                        look_up(&actor, registrant.registry.get().await?).await?;
+                    }
                 }
                 actor.settled().await;
                 if let Some(records) = look_at_rest(&actor, async || registrant.records(wanted).await).await? {
@@ -64,16 +75,28 @@ impl Scenario {
                 registrant.list(None).await
             })
         };
-        let checkers = || view_checkers().into_iter().chain([Box::new(NoRecordsLeft) as _]).collect();
+        let checkers =
+            || view_checkers().into_iter().chain([Box::new(NoRecordsLeft) as _, Box::new(FreshRecords) as _]).collect();
         Self::new(Family {
             cast,
+            growth: Growth::Clients,
             checkers,
             clients: 1..=4,
             odd_start: OddStart::Sequence,
             root: REGISTRY_PATH,
-            optional_calls: &[],
+            optional_calls: &["look_up"],
         })
     }
+}
+
+async fn look_up(actor: &Actor, registry: &mut impl RegistryRecipe) -> Fallible {
+    let window = CallWindow::open(actor);
+    actor.note(Lookup::Begins);
+    let result = refusable(actor, "look_up", async { registry.look_up().await.map(Some) }).await;
+    if let Some(records) = window.excuse("look_up", result.unwrap_or(Ok(None)))?.flatten() {
+        actor.note(Lookup::Finds(records.iter().map(|record| item_in(record)).collect::<Fallible<_>>()?));
+    }
+    Ok(())
 }
 
 struct Registrant<'a, F, R> {

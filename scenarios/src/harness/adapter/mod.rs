@@ -14,7 +14,7 @@ pub use remote::Remote;
 pub(crate) use run::Binding;
 
 use super::scenario_file::with_settings;
-use crate::{Catalogue, Scenario};
+use crate::{Catalogue, FaultKind, Scenario};
 use pipe::{Pipe, Program};
 use protocol::Habits;
 use std::sync::{
@@ -80,6 +80,8 @@ impl Adapter {
             }
             let mut scenario = workload(offer).map_err(refuse)?.with_own_client().demand(offer.demand.clone());
             scenario = offer.waive.iter().cloned().fold(scenario, Scenario::waive);
+            // An adapter stalls its own threads.
+            scenario = scenario.without_fault(FaultKind::SlowTask);
             scenario.adapter = Some(Binding::new(self.pool.clone(), offer.clone()));
             let scenario = with_settings(scenario, &offer.settings).map_err(refuse)?;
             // A program makes a catalogue once, and keeps it to its end.

@@ -82,7 +82,7 @@ fn shifted(case: &Case, mut by: impl FnMut() -> i32) -> Case {
     };
     for fault in &mut case.run.faults {
         match &mut fault.when {
-            Trigger::On { nth, .. } => *nth = nth.saturating_add_signed(by()).max(1),
+            Trigger::On { nth, .. } | Trigger::Then { nth, .. } => *nth = nth.saturating_add_signed(by()).max(1),
             Trigger::At(time) => *time = moved(*time, by()),
             Trigger::After(_) => {}
         }

@@ -4,7 +4,7 @@ use super::VERSION;
 use super::syntax;
 use super::table::{Mistake, Table};
 use crate::harness::spelling::suggestion;
-use crate::{Catalogue, Definition, Faults, Scenario};
+use crate::{Catalogue, Definition, FaultKind, Faults, Scenario};
 use crate::{Rate, StepDown};
 use std::time::Duration;
 use zksim_sim::{ClientPick, ConfigError, Fault, MAX_FAULTS, Preset, RunConfig, ServerPick};
@@ -105,6 +105,8 @@ fn settings(file: &mut Table, definition: &mut Definition) -> Result<(), Mistake
     }
     file.update::<Rate>("rate", &mut load.rate)?;
     file.update::<bool>("varied", &mut load.varied)?;
+    file.update::<bool>("read_only", &mut cluster.read_only)?;
+    file.update::<u32>("most_nodes", &mut demands.most_nodes)?;
     file.update::<Placement>("placement", &mut cluster.placement)?;
     file.update::<usize>("max_overtakes", &mut demands.max_overtakes)?;
     file.update::<usize>("max_wakeups", &mut demands.max_wakeups)?;
@@ -171,7 +173,11 @@ fn faults<'a>(file: &mut Table<'a>, definition: &mut Definition) -> Result<Vec<T
         problem: format!("{}, or name kinds in `random_faults`", mistake.problem),
         ..mistake
     })?;
-    match (file.list("random_faults")?, scripted) {
+    let (kinds, more): (_, Option<Vec<FaultKind>>) = (file.list("random_faults")?, file.list("more_faults")?);
+    if more.is_some() && (scripted.is_some() || kinds.is_none() && matches!(definition.faults, Faults::Scripted(_))) {
+        return Err(file.mistake("more_faults", "`more_faults` adds to random faults, and these are scripted"));
+    }
+    match (kinds, scripted) {
         (None, None) => {}
         (Some(kinds), None) => definition.faults = Faults::Random(kinds),
         (None, Some(tables)) if tables.len() > MAX_FAULTS => {
@@ -187,6 +193,9 @@ fn faults<'a>(file: &mut Table<'a>, definition: &mut Definition) -> Result<Vec<T
             return Err(file.mistake("random_faults", problem));
         }
     }
+    if let Faults::Random(kinds) = &mut definition.faults {
+        kinds.extend(more.into_iter().flatten());
+    }
     Ok(Vec::new())
 }
 
@@ -199,8 +208,10 @@ fn fault(table: &mut Table, file: &Table) -> Result<Fault, Mistake> {
         table.get::<u32>(key)?;
     }
     table.get::<Moment>("on")?;
+    table.get::<Moment>("then")?;
     table.get::<Direction>("direction")?;
     table.get::<WriteKind>("write")?;
+    table.get::<String>("node")?;
     targets(table)?;
     table.refuse_unknown(|key| match key {
         "clients" => Some("a fault strikes one `client`, and the number of clients goes at the top of the file"),
@@ -213,6 +224,7 @@ fn fault(table: &mut Table, file: &Table) -> Result<Fault, Mistake> {
         Some("leader-crash") => "kind = \"crash\" and server = \"leader\"",
         Some("follower-crash") => "kind = \"crash\" and server = \"follower\"",
         Some("ensemble-crash") => "kind = \"crash\" and server = \"all\"",
+        Some("operator-delete") => "kind = \"delete\"",
         Some("one-way-partition") => "kind = \"partition\" and direction = \"inbound\" or \"outbound\"",
         _ => {
             let fault: Fault = table.whole("kind")?;

@@ -7,14 +7,14 @@ use std::{collections::BTreeSet, time::Duration};
 use strum::VariantArray;
 use zksim_models::history::FaultKind;
 use zksim_sim::{
-    Action, ClientPick, ClusterConfig, Direction, Fault, FaultPlan, Moment, ServerPick, Trigger, WriteKind,
+    Action, ClientPick, ClusterConfig, Direction, Fault, FaultPlan, Moment, NodePick, ServerPick, Trigger, WriteKind,
 };
 
 const MILLISECOND: Duration = Duration::from_millis(1);
 const HOUR: Duration = Duration::from_secs(3600);
 /// Roughly how many requests, replies and events one operation takes.
-const STEPS_AN_OPERATION: u32 = 10;
-/// The most faults in a storm, and the most short holds in a run.
+pub(super) const STEPS_AN_OPERATION: u32 = 10;
+/// The most faults in a storm.
 const MOST_REPEATS: u32 = 12;
 
 /// Whether an ensemble of this size can have such a fault.
@@ -24,16 +24,16 @@ pub(crate) fn can_strike(kind: FaultKind, servers: usize) -> bool {
 }
 
 /// What a plan must know of the run that it is for.
-struct Target<'a> {
-    cluster: &'a ClusterConfig,
+pub(super) struct Target<'a> {
+    pub cluster: &'a ClusterConfig,
     clients: u32,
-    operations: u32,
-    /// Roughly how long one operation takes.
-    turn: Duration,
+    pub operations: u32,
     /// Roughly how long the workload takes without faults.
     length: Duration,
     /// Whether a hold can outlast a session.
     has_long_holds: bool,
+    /// The node that the recipe is given, if that is known.
+    root: Option<&'a str>,
 }
 
 impl Generator<'_> {
@@ -43,65 +43,39 @@ impl Generator<'_> {
         cluster: &ClusterConfig,
         clients: usize,
         load: &Load,
+        root: Option<&str>,
     ) -> FaultPlan {
         let mut kinds: Vec<_> = kinds.iter().copied().filter(|kind| can_strike(*kind, cluster.servers)).collect();
         if kinds.is_empty() || cluster.validate().is_err() {
             return FaultPlan::new();
         }
-        let may_hold = kinds.contains(&FaultKind::CutOff);
         if self.uses(Technique::Swarm) {
             let kept = self.pick(&kinds);
-            kinds.retain(|kind| *kind == kept || self.rng.random());
+            kinds.retain(|kind| *kind == kept || kind.destroys_data() || self.rng.random());
         }
         let clients = (clients as u32).max(1);
         let operations = clients.saturating_mul(load.rounds).clamp(1, 1_000_000);
         let turn = (load.hold / 2).saturating_add(6 * cluster.max_latency);
         let length = turn.saturating_mul(operations).saturating_add(load.think.saturating_mul(load.rounds)).min(HOUR);
         let has_long_holds = load.hold > cluster.negotiate(cluster.session_timeout);
-        let target = Target { cluster, clients, operations, turn, length, has_long_holds };
+        let target = Target { cluster, clients, operations, length, has_long_holds, root };
+        if self.is_chained {
+            return self.chains(&kinds, &target);
+        }
         let mut plan = FaultPlan::new();
         if self.uses(Technique::Storms) && self.one_in(2) {
             let stormy = [self.kind(&kinds, &target), self.kind(&kinds, &target)];
             let stormy = &stormy[..self.rng.random_range(1..=2)];
             for _ in 0..self.rng.random_range(3..=MOST_REPEATS) {
                 let when = self.at_a_step(&target);
-                self.strike(&mut plan, stormy, when, &target);
+                plan.push(self.fault(stormy, when, &target));
             }
         }
-        for _ in 0..self.pick(&[0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 6]) {
+        for _ in 0..self.pick(&[0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8]) {
             let when = self.trigger(&target, !plan.is_empty());
-            self.strike(&mut plan, &kinds, when, &target);
-        }
-        if may_hold && self.uses(Technique::ShortHolds) && self.one_in(2) {
-            for _ in 0..self.rng.random_range(1..=MOST_REPEATS) {
-                plan.push(self.short_hold(&target));
-            }
+            plan.push(self.fault(&kinds, when, &target));
         }
         plan
-    }
-
-    /// Adds a fault, and perhaps a second that follows it.
-    fn strike(&mut self, plan: &mut FaultPlan, kinds: &[FaultKind], when: Trigger, target: &Target) {
-        let first = self.fault(kinds, when, target);
-        let (first_lasts, tick) = (first.lasts, target.cluster.tick);
-        plan.push(first);
-        if self.uses(Technique::FaultPairs) && self.one_in(3) {
-            let delay = match self.rng.random_range(0..3) {
-                0 => Duration::ZERO,
-                1 => self.duration(MILLISECOND, first_lasts.max(tick)),
-                _ => first_lasts + self.duration(MILLISECOND, tick),
-            };
-            plan.push(self.fault(kinds, Trigger::After(delay), target));
-        }
-    }
-
-    /// Long enough for other clients to take a few turns, and too short to cost the connection.
-    fn short_hold(&mut self, target: &Target) -> Fault {
-        let cluster = target.cluster;
-        let longest = (4 * target.turn).min(cluster.negotiate(cluster.session_timeout) / 4);
-        let lasts = self.duration(longest / 8, longest);
-        let action = Action::CutOff { client: ClientPick::Subject, direction: Direction::Both };
-        Fault { when: self.at_a_step(target), action, lasts }
     }
 
     fn at_a_step(&mut self, target: &Target) -> Trigger {
@@ -114,6 +88,7 @@ impl Generator<'_> {
     fn kind(&mut self, kinds: &[FaultKind], target: &Target) -> FaultKind {
         let is_aimed = self.uses(Technique::AimedFaults);
         let weight = |kind: &FaultKind| match kind {
+            _ if kind.destroys_data() => 12,
             FaultKind::Partition if is_aimed && target.has_long_holds => 12,
             FaultKind::Reset | FaultKind::LostReply | FaultKind::Expiry if is_aimed => 4,
             FaultKind::ClockDrift | FaultKind::LatencySpike | FaultKind::FollowerCrash => 1,
@@ -143,7 +118,7 @@ impl Generator<'_> {
         Trigger::On { moment, nth: self.rng.random_range(1..=most), delay }
     }
 
-    fn fault(&mut self, kinds: &[FaultKind], when: Trigger, target: &Target) -> Fault {
+    pub(super) fn fault(&mut self, kinds: &[FaultKind], when: Trigger, target: &Target) -> Fault {
         let cluster = target.cluster;
         let timeout = cluster.negotiate(cluster.session_timeout);
         let anyone = ClientPick::Number(self.rng.random_range(0..target.clients));
@@ -181,6 +156,20 @@ impl Generator<'_> {
             FaultKind::ClientCrash => Action::ClientCrash { client },
             FaultKind::Pause => Action::Pause { client },
             FaultKind::ClockDrift => Action::ClockDrift { client, percent: self.pick(&[25, 50, 90, 110, 200, 400]) },
+            FaultKind::SlowTask => {
+                let round_trip = cluster.slow_round_trip();
+                Action::SlowTask { client, by: self.duration(round_trip / 2, 2 * round_trip).min(timeout / 16) }
+            }
+            FaultKind::OperatorDelete => {
+                let node = match (self.rng.random_range(0..4), target.root) {
+                    (0, _) => NodePick::Parent,
+                    (1, Some(root)) => NodePick::Path(root.into()),
+                    _ => NodePick::Ephemeral,
+                };
+                Action::Delete { client, node }
+            }
+            FaultKind::Wipe => Action::Wipe {},
+            FaultKind::Restore => Action::Restore {},
         };
         // What matters is whether a fault outlasts the connection, the session, and the leader's patience.
         let lasts = match self.rng.random_range(0..5) {

@@ -1,7 +1,10 @@
 //! How seeds become runs, and how failing runs become small. The proptest strategies here and the campaigns of
 //! [`Scenario::check`] and the command line share one generator and one shrinker.
 
+mod chains;
 mod faults;
+mod fewer_faults;
+mod large;
 mod settings;
 mod shrink;
 mod simpler;
@@ -33,12 +36,12 @@ use zksim_sim::{Rng, RunConfig, Stream};
 pub enum Technique {
     /// Faults aim at moments of the protocol, and at the client whose moment it is.
     AimedFaults,
-    /// A fault is followed by another on the same client, while it lasts or as it ends.
-    FaultPairs,
+    /// Faults follow each other on one client, each within a few steps of its recovery from the last.
+    // Stored files may name the two techniques whose work this does.
+    #[serde(alias = "fault-pairs", alias = "short-holds")]
+    Chains,
     /// Each run turns about half of the kinds of fault off.
     Swarm,
-    /// One client's messages are held back for a moment at a step of the protocol, so that others get ahead of it.
-    ShortHolds,
     /// Some runs have one or two kinds of fault many times over.
     Storms,
     /// Some links are slow, and some messages are very late.
@@ -53,9 +56,15 @@ struct Generator<'a> {
     techniques: &'a BTreeSet<Technique>,
     /// If not, every choice takes its default.
     varies: bool,
+    /// Whether the plan is of chains. Such a run has three servers and short holds, which makes it cheap.
+    is_chained: bool,
 }
 
-impl Generator<'_> {
+impl<'a> Generator<'a> {
+    fn new(seed: u64, techniques: &'a BTreeSet<Technique>, varies: bool) -> Self {
+        Self { rng: Stream::Faults.of(seed), techniques, varies, is_chained: false }
+    }
+
     fn uses(&self, technique: Technique) -> bool {
         self.varies && self.techniques.contains(&technique)
     }
@@ -86,7 +95,8 @@ impl Generator<'_> {
 pub(crate) fn draw_case(scenario: &Scenario, seed: u64) -> Case {
     let definition = &scenario.definition;
     let varies = matches!(definition.faults, Faults::Random(_));
-    let mut generator = Generator { rng: Stream::Faults.of(seed), techniques: &definition.techniques, varies };
+    let mut generator = Generator::new(seed, &definition.techniques, varies);
+    generator.is_chained = generator.uses(Technique::Chains) && !generator.one_in(3);
     let mut cluster = generator.cluster(&definition.cluster);
     if definition.cluster.presets.is_none() && generator.uses(Technique::OddStarts) && generator.one_in(12) {
         cluster.presets.extend(scenario.workload.odd_start().map(|start| generator.odd_start(start)));
@@ -101,10 +111,19 @@ pub(crate) fn draw_case(scenario: &Scenario, seed: u64) -> Case {
     let roles = Roles(scenario.workload.roles().iter().map(count).collect());
     let clients = if roles.is_empty() { clients } else { roles.clients() };
     let load = generator.load(&definition.load, &cluster);
-    let faults = match &definition.faults {
+    let (engine, limits) = (scenario.engine, definition.limits);
+    let run = RunConfig { seed, engine, clients, roles, cluster, faults: Vec::new(), limits };
+    let mut case = Case { run, load, drawn_from: None };
+    if let Some(most_nodes) =
+        definition.demands.most_nodes.filter(|_| !varies || seed.is_multiple_of(large::ODDS.into()))
+    {
+        large::enlarge(&mut case, scenario, most_nodes);
+    }
+    case.run.faults = match &definition.faults {
         Faults::Scripted(plan) => plan.clone(),
-        Faults::Random(kinds) => generator.plan(kinds, &cluster, clients, &load),
+        Faults::Random(kinds) => {
+            generator.plan(kinds, &case.run.cluster, case.run.clients, &case.load, scenario.workload.root())
+        }
     };
-    let run = RunConfig { seed, engine: scenario.engine, clients, roles, cluster, faults, limits: definition.limits };
-    Case { run, load, drawn_from: None }
+    case
 }

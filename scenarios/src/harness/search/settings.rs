@@ -39,8 +39,9 @@ impl Generator<'_> {
         let allowed = |factor: u32| is_skewed && max_latency.saturating_mul(factor) <= room;
         let skew = self.setting(fixed.skew, 1, &[1, 4, 10].map(|skew| if allowed(2 * skew) { skew } else { 1 }));
         let hiccups = [0, 3, 10].map(|percent| if allowed(skew.saturating_mul(32)) { percent } else { 0 });
+        let sizes: &[_] = if self.is_chained { &[3] } else { &[1, 1, 3, 3, 3, 3, 3, 5, 5, 7] };
         ClusterConfig {
-            servers: self.setting(fixed.fixed_servers(), default.servers, &[1, 3, 3, 3, 3, 3, 3, 5, 5, 7]),
+            servers: self.setting(fixed.fixed_servers(), default.servers, sizes),
             tick,
             init_limit: self.setting(fixed.init_limit, default.init_limit, &[5, 10]),
             sync_limit: self.setting(fixed.sync_limit, default.sync_limit, &[2, 5, 5]),
@@ -56,6 +57,8 @@ impl Generator<'_> {
             ),
             diff_window: self.setting(fixed.diff_window, default.diff_window, &[default.diff_window, 4]),
             max_frame_bytes: fixed.max_frame_bytes.unwrap_or(default.max_frame_bytes),
+            set_watches_bytes: default.set_watches_bytes,
+            read_only: fixed.read_only.unwrap_or(default.read_only),
             reap_interval: self.setting(
                 fixed.reap_interval,
                 default.reap_interval,
@@ -86,13 +89,11 @@ impl Generator<'_> {
         let default = Load::default();
         // Only a hold that outlasts a session shows what a holder does when its session ends.
         let long = cluster.session_timeout.saturating_mul(3);
+        let holds = [millis(1), millis(20), millis(20), millis(300), millis(2000), long];
+        let holds = holds.map(|hold| if self.is_chained { hold.min(millis(300)) } else { hold });
         Load {
             rounds: self.setting(fixed.rounds, default.rounds, &[1, 2, 3, 4]),
-            hold: self.setting(
-                fixed.hold,
-                default.hold,
-                &[millis(1), millis(20), millis(20), millis(300), millis(2000), long],
-            ),
+            hold: self.setting(fixed.hold, default.hold, &holds),
             think: self.setting(fixed.think, default.think, &[Duration::ZERO, millis(5), millis(50), millis(1000)]),
             poll: fixed.poll.unwrap_or(default.poll),
             varied: fixed.varied.unwrap_or(self.varies),
@@ -100,6 +101,7 @@ impl Generator<'_> {
             hold_spread: fixed.hold_spread.unwrap_or(default.hold_spread),
             backoff: fixed.backoff.unwrap_or(default.backoff),
             jitter: fixed.jitter.unwrap_or(default.jitter),
+            nodes: default.nodes,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Makes a failing run smaller, and keeps its failure.
 
+use super::fewer_faults::{aim_anew, leave_out};
 use super::simpler::{Fixed, lighter_cases, simpler_cases, smaller_cases};
 use crate::{Case, Scenario};
 use proptest::strategy::ValueTree;
@@ -136,9 +137,15 @@ pub(crate) fn shrink(scenario: &Scenario, case: Case, trial: impl FnMut(&Case) -
         }
     }
     let smaller = move |case: &Case| smaller_cases(case, fixed);
+    if !fixed.plan {
+        best = leave_out(best, &mut within(STEPS_A_STAGE));
+    }
     best = descend(best, smaller, &mut within(STEPS_A_STAGE));
+    if !fixed.plan {
+        best = aim_anew(best, &mut within(2 * STEPS_A_STAGE));
+    }
 
-    // A fault that aims at the nth step misses once an earlier fault is gone. A seed with a short plan then does better.
+    // The failure may have a shorter way to it than any part of this plan.
     let mut fails = within(STEPS_A_STAGE);
     let others = (1..=OTHER_SEEDS).map(|later| scenario.case(seed.wrapping_add(later)));
     for other in others.filter(|other| other.run.faults.len() <= 2 * TELLABLE_FAULTS) {

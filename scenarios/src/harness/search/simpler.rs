@@ -1,5 +1,6 @@
 //! The simpler forms of a case, a plan and an ensemble, in the order in which shrinking tries them.
 
+use super::fewer_faults::without;
 use crate::{Case, Faults, Scenario};
 use std::time::Duration;
 use zksim_models::history::ClientId;
@@ -18,7 +19,7 @@ const FEW_FAULTS: usize = 12;
 pub(super) struct Fixed {
     pub fewest_clients: usize,
     fewest_of_each_role: Vec<usize>,
-    plan: bool,
+    pub plan: bool,
     servers: bool,
     skew: bool,
     hiccups: bool,
@@ -77,12 +78,7 @@ fn fewer_faults(plan: &FaultPlan) -> Vec<FaultPlan> {
     for position in (0..plan.len()).rev() {
         edits.add(|plan| _ = plan.remove(position));
         // The next fault may have needed only this one's trigger.
-        if let Some(Fault { when: Trigger::After(_), .. }) = plan.get(position + 1) {
-            edits.add(|plan| {
-                let when = plan.remove(position).when;
-                plan[position].when = when;
-            });
-        }
+        edits.add(|edited| *edited = without(plan, position..position + 1));
     }
     edits.found
 }
@@ -124,6 +120,7 @@ fn shorter_faults(plan: &FaultPlan) -> Vec<FaultPlan> {
                     edits.add(|plan| plan[position].when = Trigger::On { moment, nth, delay });
                 }
             }
+            Trigger::Then { .. } => {}
             Trigger::At(time) => edits.add(|plan| plan[position].when = Trigger::At(half(time))),
             Trigger::After(delay) => edits.add(|plan| plan[position].when = Trigger::After(half(delay))),
         }

@@ -13,7 +13,7 @@ use proptest::{
 use std::{cell::LazyCell, collections::BTreeSet, fmt};
 use strum::VariantArray;
 use zksim_models::history::FaultKind;
-use zksim_sim::{ClusterConfig, FaultPlan, Recording, Stream};
+use zksim_sim::{ClusterConfig, FaultPlan, Recording};
 
 /// Draws a value from a seed that proptest picks.
 struct Seeded<F>(F);
@@ -34,11 +34,7 @@ impl<T: Clone + fmt::Debug, F: Fn(u64) -> Shrinker<T>> Strategy for Seeded<F> {
 }
 
 fn roll<T>(seed: u64, draw: impl FnOnce(&mut Generator) -> T) -> T {
-    draw(&mut Generator {
-        rng: Stream::Faults.of(seed),
-        techniques: &Technique::VARIANTS.iter().copied().collect(),
-        varies: true,
-    })
+    draw(&mut Generator::new(seed, &Technique::VARIANTS.iter().copied().collect(), true))
 }
 
 /// Ensembles of every size, with various timeouts and latencies.
@@ -47,13 +43,13 @@ pub fn cluster_configs() -> impl Strategy<Value = ClusterConfig> {
     Seeded(move |seed| Shrinker::new(roll(seed, |generator| generator.cluster(&ClusterChoices::default())), simpler))
 }
 
-/// Plans with every kind of fault, timed for `clients` clients on `cluster`. They shrink to fewer and shorter faults.
+/// Plans with the default kinds of fault, timed for `clients` clients on `cluster`. They shrink to fewer and shorter faults.
 pub fn fault_plans(cluster: ClusterConfig, clients: usize) -> impl Strategy<Value = FaultPlan> {
-    let kinds = FaultKind::VARIANTS.iter().copied().collect();
+    let kinds = FaultKind::defaults().collect();
     Seeded(move |seed| Shrinker::new(draw_plan(seed, &kinds, &cluster, clients, &Load::default()), simpler_plans))
 }
 
-/// The plan that a campaign with every technique might draw for such a run.
+/// A plan that a campaign might draw for such a run, without chains.
 pub(crate) fn draw_plan(
     seed: u64,
     kinds: &BTreeSet<FaultKind>,
@@ -61,7 +57,7 @@ pub(crate) fn draw_plan(
     clients: usize,
     load: &Load,
 ) -> FaultPlan {
-    roll(seed, |generator| generator.plan(kinds, cluster, clients, load))
+    roll(seed, |generator| generator.plan(kinds, cluster, clients, load, None))
 }
 
 impl Scenario {

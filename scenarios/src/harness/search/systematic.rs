@@ -11,7 +11,8 @@ use std::{
 use zksim_models::history::FaultKind;
 use zksim_reports::{Summary, Undecided};
 use zksim_sim::{
-    Action, ClientPick, ConfigError, Direction, Fault, FaultPlan, Moment, Observer, Recording, ServerPick, WriteKind,
+    Action, ClientPick, ConfigError, Direction, Fault, FaultPlan, Moment, NodePick, Observer, Recording, ServerPick,
+    WriteKind,
 };
 
 /// Rounds that a scenario leaves open are kept few, since the pairs grow with the square of the steps.
@@ -204,6 +205,14 @@ fn faults_to_try(scenario: &Scenario, base: &Case) -> Result<Vec<(Action, Durati
         FaultKind::ClientCrash => vec![(Action::ClientCrash { client }, brief)],
         FaultKind::Pause => [brief, long].map(|lasts| (Action::Pause { client }, lasts)).into(),
         FaultKind::ClockDrift => vec![(Action::ClockDrift { client, percent: 400 }, long)],
+        FaultKind::SlowTask => {
+            vec![(Action::SlowTask { client, by: cluster.slow_round_trip().max(Duration::from_millis(1)) }, brief)]
+        }
+        FaultKind::OperatorDelete => {
+            [NodePick::Ephemeral, NodePick::Parent].map(|node| (Action::Delete { client, node }, Duration::ZERO)).into()
+        }
+        FaultKind::Wipe => vec![(Action::Wipe {}, brief)],
+        FaultKind::Restore => vec![(Action::Restore {}, brief)],
     };
     let faults: Vec<_> = match &scenario.definition.faults {
         Faults::Random(kinds) => {

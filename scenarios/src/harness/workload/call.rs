@@ -21,27 +21,37 @@ impl<'a> CallWindow<'a> {
         Self { actor, disconnects: actor.disconnects(), opened: actor.time() }
     }
 
-    /// The call's value, or `None` for an error if the connection has been down. Any other error fails the run.
+    /// The window for a call that builds on this one's result. What an operator has done since still counts.
+    pub fn renewed(&self) -> Self {
+        Self { disconnects: self.actor.disconnects(), ..*self }
+    }
+
+    /// The call's value, or `None` for an error if the connection has been down or an operator has deleted nodes.
+    /// Any other error fails the run.
     pub fn excuse<T>(&self, what: &str, result: Fallible<T>) -> Fallible<Option<T>> {
         match result {
             Ok(value) => Ok(Some(value)),
             // That drop was the clients' own doing, and no fault.
-            Err(error) if self.has_oversized_frame() => {
+            Err(error) if self.has(|kind| matches!(kind, EventKind::Oversized { .. })) => {
                 Err(format!("{what} failed after a frame was too large: {error}").into())
             }
             Err(_) if self.disconnects.is_none() || self.actor.disconnects() != self.disconnects => {
                 self.actor.note(Remark::Excused("an error with the connection down"));
                 Ok(None)
             }
+            Err(_) if self.has(|kind| matches!(kind, EventKind::Commit(txn) if txn.is_by_operator())) => {
+                self.actor.note(Remark::Excused("an error while an operator deleted nodes"));
+                Ok(None)
+            }
             Err(error) => Err(format!("{what} failed on a sound connection: {error}").into()),
         }
     }
 
-    fn has_oversized_frame(&self) -> bool {
+    fn has(&self, test: impl Fn(&EventKind) -> bool) -> bool {
         let mut is_found = false;
         // The search goes backwards, and stops at the opening.
         self.actor.has_happened(|event| {
-            is_found = event.at >= self.opened && matches!(event.kind, EventKind::Oversized { .. });
+            is_found = event.at >= self.opened && test(&event.kind);
             is_found || event.at < self.opened
         });
         is_found

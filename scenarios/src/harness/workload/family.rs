@@ -1,13 +1,13 @@
 //! What the families' workloads share.
 
 use super::live_session;
-use super::{CallWindow, Fallible, OddStart, Workload};
+use super::{CallWindow, Fallible, Growth, OddStart, Workload};
 use crate::{Case, Demands};
 use futures_lite::FutureExt;
 use std::{cell::Cell, ops::RangeInclusive, time::Duration};
-use zksim_models::Client;
 use zksim_models::check::{Checker, Property};
 use zksim_models::history::{Item, Remark};
+use zksim_models::{Client, SessionState};
 use zksim_sim::{Actor, Cast, SimClient};
 
 /// How often a look at rest is tried, if each time a connection drops.
@@ -16,7 +16,10 @@ const LOOKS: usize = 4;
 const CLEANUP_TIME: Duration = Duration::from_secs(2);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
-/// A workload that promises all that its checkers can judge, and keeps the time limits of any calls that have one.
+/// What only optional methods give evidence of.
+const OPTIONAL: [Property; 2] = [Property::TimeLimit, Property::Freshness];
+
+/// A workload that promises all that its checkers can judge, as far as the recipe has the methods for it.
 pub struct Family<F> {
     /// Makes the code for one run.
     pub cast: F,
@@ -26,6 +29,8 @@ pub struct Family<F> {
     pub clients: RangeInclusive<usize>,
     /// As [`Workload::odd_start`].
     pub odd_start: OddStart,
+    /// As [`Workload::growth`].
+    pub growth: Growth,
     /// As [`Workload::root`].
     pub root: &'static str,
     /// As [`Workload::optional_calls`].
@@ -42,11 +47,11 @@ impl<F: Fn(&Case) -> Cast + Send + Sync + 'static> Workload for Family<F> {
     }
 
     fn promises(&self) -> Vec<Property> {
-        (self.checkers)().iter().map(|checker| checker.property()).filter(|it| *it != Property::TimeLimit).collect()
+        (self.checkers)().iter().map(|checker| checker.property()).filter(|it| !OPTIONAL.contains(it)).collect()
     }
 
     fn optional_properties(&self) -> Vec<Property> {
-        (self.checkers)().iter().map(|checker| checker.property()).filter(|it| *it == Property::TimeLimit).collect()
+        (self.checkers)().iter().map(|checker| checker.property()).filter(|it| OPTIONAL.contains(it)).collect()
     }
 
     fn optional_calls(&self) -> &'static [&'static str] {
@@ -63,6 +68,10 @@ impl<F: Fn(&Case) -> Cast + Send + Sync + 'static> Workload for Family<F> {
 
     fn usual_clients(&self) -> RangeInclusive<usize> {
         self.clients.clone()
+    }
+
+    fn growth(&self) -> Growth {
+        self.growth
     }
 
     fn odd_start(&self) -> Option<OddStart> {
@@ -114,10 +123,22 @@ impl<R, F: AsyncFn(SimClient) -> Fallible<R>> Opened<F, R> {
             return Ok(self.actor.zk().clone());
         }
         loop {
+            self.give_up_if_refused().await;
             let zk = live_session(&self.actor).await?;
             let seen = zk.session();
             if zk.is_lasting() || zk.timeout(CLEANUP_TIME, zk.session_changed(seen)).await.is_err() {
                 return Ok(zk);
+            }
+        }
+    }
+
+    /// An ensemble that has lost data may never take a session back. With no object, only the workload can give it up.
+    async fn give_up_if_refused(&self) {
+        let zk = self.actor.newest_session();
+        while zk.session().state == SessionState::Disconnected {
+            if zk.timeout(zk.session().timeout, zk.connected()).await.is_err() && self.actor.is_ahead_of_the_ensemble()
+            {
+                zk.close().await;
             }
         }
     }
@@ -177,8 +198,8 @@ pub async fn reconnected(actor: &Actor) {
         if actor.disconnects().is_none() {
             actor.process().sleep(RETRY_PAUSE).await;
         }
-    } else {
-        _ = actor.newest_session().connected().await;
+    } else if actor.newest_session().connected().await.is_ok_and(|session| session.state == SessionState::ReadOnly) {
+        actor.process().sleep(RETRY_PAUSE).await;
     }
 }
 

@@ -81,6 +81,11 @@ pub trait Workload: Send + Sync + 'static {
         &[]
     }
 
+    /// What there is more of in a [large run](crate::Scenario::most_nodes).
+    fn growth(&self) -> Growth {
+        Growth::Clients
+    }
+
     /// How some of its runs may start with a counter near its 32-bit limit.
     fn odd_start(&self) -> Option<OddStart> {
         None
@@ -94,6 +99,15 @@ pub trait Stopwatch {
 
     /// It is done.
     fn stop(&self, actor: &Actor);
+}
+
+/// How a workload comes to have many nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Growth {
+    /// Each client has one.
+    Clients,
+    /// It makes [`Load::nodes`] of them.
+    Nodes,
 }
 
 /// A starting state that only a long life leads to.

@@ -52,6 +52,7 @@ impl Generator {
             1..=3 => Step::Reconnect(self.watch_set()),
             4..=9 => Step::Calls(self.several(2..6, Self::request)),
             10..=11 => Step::Calls(vec![self.login()]),
+            12 => Step::Calls(vec![Request::Write(Op::check(&self.path(), self.version()))]),
             _ => Step::Calls(vec![self.request()]),
         };
         (self.rng.random_range(0..CLIENTS), step)
@@ -141,7 +142,8 @@ impl Generator {
 
     fn request(&mut self) -> Request {
         use Read::*;
-        let kind = self.pick(&[WatchKind::Child, WatchKind::Data, WatchKind::Any]);
+        use WatchKind::{Any, Child, Data, Persistent, PersistentRecursive};
+        let kind = self.pick(&[Child, Data, Any, Persistent, PersistentRecursive]);
         let mode = self.pick(&[AddWatchMode::Persistent, AddWatchMode::PersistentRecursive]);
         match self.rng.random_range(0..100) {
             0..=37 => Request::Write(self.op()),
@@ -149,8 +151,7 @@ impl Generator {
             41..=50 => Request::Multi(self.several(0..4, Self::op_or_check)),
             51..=52 => Request::MultiRead(self.several(1..4, |me| (me.pick(&[GetData, GetChildren]), me.any_path()))),
             53..=55 => Request::AddWatch { path: self.any_path(), mode },
-            // With a relative path, this makes ZooKeeper 3.8 throw an exception.
-            56..=58 => Request::CheckWatches { path: self.legal_path(), kind },
+            56..=58 => Request::CheckWatches { path: self.any_path(), kind },
             59..=61 => Request::RemoveWatches { path: self.any_path(), kind },
             62 => Request::Sync { path: self.any_path() },
             63 => Request::Ping,

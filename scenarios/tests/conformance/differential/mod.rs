@@ -65,7 +65,7 @@ fn compare(systems: &[&[SocketAddr]], first_seed: u64, wanted: u64) -> u64 {
                         result.iter().for_each(|response| generator.learn(response));
                         wire::encode_reply(&mut frame, *xid, *zxid, result, &Default::default());
                     }
-                    ToClient::Event(event, _) => wire::encode_event(&mut frame, event),
+                    ToClient::Event(event, cause) => wire::encode_event(&mut frame, event, *cause),
                     ToClient::Welcome(_) => {}
                 }
                 frames.write(&frame);
@@ -110,7 +110,7 @@ fn three_servers_agree_with_zookeeper() {
 }
 
 /// Real ZooKeeper's answers to the first calls, as a hash, so that a test without Java can hold the simulator to them.
-const RECORDED: u64 = 8_834_628_854_402_929_346;
+const RECORDED: u64 = 3_027_550_542_897_642_024;
 const RECORDED_CALLS: u64 = 15_000;
 
 #[test]

@@ -52,6 +52,11 @@ impl Side {
                 seen.extend(closing);
             }
         }
+        for (_, message) in &mut seen {
+            if let ToClient::Event(_, Some(cause)) = message {
+                drop_epoch(cause);
+            }
+        }
         seen
     }
 
@@ -82,8 +87,8 @@ impl Side {
         requests.iter().for_each(|request| connection.send(request));
         let mut messages: Vec<_> = requests.iter().flat_map(|request| connection.receive(request)).collect();
         match messages.last() {
-            Some(ToClient::Reply(_, _, Err(Error::AuthFailed))) => {
-                assert_eq!(connection.read_frame(), None, "a failed login closes the connection");
+            Some(ToClient::Reply(_, _, Err(Error::AuthFailed | Error::Unimplemented))) => {
+                assert_eq!(connection.read_frame(), None, "a failed login or a lone check closes the connection");
                 self.resume(client);
             }
             last => assert!(matches!(last, Some(ToClient::Reply(..))), "the server hung up on {requests:?}"),
@@ -121,7 +126,13 @@ impl Side {
 
     fn normalise(&self, response: &mut Response) {
         match response {
-            Response::Created(_, stat) | Response::Stat(stat) | Response::Data(_, stat) | Response::Acls(_, stat) => {
+            Response::Created(_, stat) | Response::Stat(stat) | Response::Data(_, stat) => self.normalise_stat(stat),
+            Response::Acls(acls, stat) => {
+                // An `auth` entry becomes the connection's logins, in hash order.
+                let mut entries: Vec<_> = acls.iter().cloned().collect();
+                let runs = entries.chunk_by_mut(|a, b| a.scheme == b.scheme && a.permissions == b.permissions);
+                runs.for_each(|run| run.sort_by(|a, b| a.id.cmp(&b.id)));
+                *acls = entries.into();
                 self.normalise_stat(stat);
             }
             Response::Children(names) => names.sort(),

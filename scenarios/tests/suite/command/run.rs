@@ -102,7 +102,7 @@ fn a_family_can_be_written_three_ways() {
     let locks = catalogue::all().into_iter().filter(|entry| entry.name.starts_with("lock/"));
     let locks: Vec<_> = locks.map(|entry| entry.name).collect();
     for family in ["lock", "Lock/", "lock/*"] {
-        let results = Desk::new().zksim(&format!("run {family} --seeds 1 --json")).exits(0).json();
+        let results = Desk::new().zksim(&format!("run {family} --seeds 5 --json")).exits(0).json();
         assert_eq!(results.as_array().unwrap().iter().map(|result| &result["scenario"]).collect::<Vec<_>>(), locks);
     }
 }

@@ -1,20 +1,23 @@
 use std::time::Duration;
 
 use crate::check::{Checker, Coverage, StaleCause, Violation};
-use crate::families::lock::{Attempts, Grant, Resource};
+use crate::families::lock::{Attempts, Grant, LockNote, Resource};
 use crate::history::Remark;
-use crate::history::{ClientId, EventId, EventKind, FaultId, History, NodeId, ProcessChange, TxnBody};
+use crate::history::{ClientId, Disturbances, EventId, EventKind, FaultId, History, NodeId, ProcessChange, TxnBody};
 use crate::zk::{Map, NodePath, SessionId, SessionState, Set};
 use crate::{Property, StepDown};
 
 /// On madsim, this much can pass within one poll of a task.
 const INSTANT: Duration = Duration::from_micros(1);
 
+/// How long a holder may take to find out that an operator has deleted its node, besides its time to let go.
+const TIME_TO_NOTICE: Duration = Duration::from_secs(1);
+
 /// No more than `permits` clients hold at once, and a writer never holds together with a reader.
 ///
 /// No ZooKeeper lock can stop a client from believing that it holds. So a holder is left out of the count while its
-/// session has ended and it cannot know: it is paused, or its connection still looks sound. Each such overlap is
-/// counted in [`Coverage::stale_holds`].
+/// session has ended and it cannot know: it is paused, or its connection still looks sound. So is one whose node
+/// an operator has deleted, until it has had a second to notice. Each such overlap is counted in [`Coverage::stale_holds`].
 #[derive(Clone, Copy, Debug)]
 pub struct MutualExclusion {
     /// How many exclusive holders there may be: 1 for a lock.
@@ -36,15 +39,32 @@ struct Sweep {
     holds: Map<ClientId, Hold>,
     timeouts: Map<SessionId, Duration>,
     slow_clocks: Map<FaultId, (NodeId, u32)>,
+    /// How many permits the holds take, and how many of them take none.
     exclusive: usize,
+    readers: usize,
     paused: Set<ClientId>,
     /// The clients of which one thread stands still, which may be the one that would let go.
     stalled: Set<ClientId>,
     disconnected: Set<SessionId>,
     dropped: Set<SessionId>,
+    /// Followed only if an operator deletes a holder's node.
+    disturbances: Option<Disturbances>,
 }
 
 impl Sweep {
+    fn begin(&mut self, client: ClientId, hold: Hold) {
+        self.exclusive += hold.resource.permits();
+        self.readers += usize::from(!hold.resource.is_exclusive());
+        self.holds.insert(client, hold);
+    }
+
+    fn end(&mut self, client: ClientId) -> Option<Hold> {
+        let hold = self.holds.swap_remove(&client)?;
+        self.exclusive -= hold.resource.permits();
+        self.readers -= usize::from(!hold.resource.is_exclusive());
+        Some(hold)
+    }
+
     fn update_warning(&mut self, client: ClientId) {
         if let Some(hold) = self.holds.get_mut(&client) {
             let is_warned = self.disconnected.contains(&hold.grant.session)
@@ -65,8 +85,8 @@ impl Sweep {
 }
 
 impl MutualExclusion {
-    fn is_exceeded(&self, exclusive: usize, all: usize) -> bool {
-        exclusive > self.permits || exclusive > 0 && all > exclusive
+    fn is_exceeded(&self, exclusive: usize, has_readers: bool) -> bool {
+        exclusive > self.permits || exclusive > 0 && has_readers
     }
 
     /// Judges the holds as they stand after the event `id`, and until the next.
@@ -77,25 +97,39 @@ impl MutualExclusion {
         history: &History,
         coverage: &mut Coverage,
     ) -> Result<(), Violation> {
-        if !self.is_exceeded(sweep.exclusive, sweep.holds.len()) {
+        if !self.is_exceeded(sweep.exclusive, sweep.readers > 0) {
             return Ok(());
         }
         let limit = |hold: &Hold| match self.step_down {
             StepDown::Within(time) => time,
             StepDown::SessionTimeout => sweep.timeouts.get(&hold.grant.session).copied().unwrap_or_default(),
         };
-        let answers_for_itself =
-            |hold: &Hold| !hold.grant.is_stale_at(id) || hold.warned_for.is_some_and(|time| time > limit(hold));
-        let answerable: Vec<_> = sweep.holds.iter().filter(|(_, hold)| answers_for_itself(hold)).collect();
-        if self
-            .is_exceeded(answerable.iter().filter(|(_, hold)| hold.resource.is_exclusive()).count(), answerable.len())
-        {
+        let until = history.time_of(EventId(id.0 + 1).min(history.last()));
+        let should_have_noticed = |client: &ClientId, hold: &Hold| {
+            let (Some(deleted), Some(disturbances)) = (hold.grant.node_deleted, &sweep.disturbances) else {
+                return false;
+            };
+            let since = history.time_of(deleted.max(hold.grant.at)).max(disturbances.undisturbed_since(*client));
+            let is_running = !hold.grant.has_expired_at(id) && !sweep.stalled.contains(client);
+            is_running && until - since > TIME_TO_NOTICE + history.grace() + limit(hold)
+        };
+        let answers_for_itself = |client: &ClientId, hold: &Hold| {
+            !hold.grant.is_stale_at(id)
+                || hold.warned_for.is_some_and(|time| time > limit(hold))
+                || should_have_noticed(client, hold)
+        };
+        let answerable: Vec<_> = sweep.holds.iter().filter(|(client, hold)| answers_for_itself(client, hold)).collect();
+        if self.is_exceeded(
+            answerable.iter().map(|(_, hold)| hold.resource.permits()).sum(),
+            answerable.iter().any(|(_, hold)| !hold.resource.is_exclusive()),
+        ) {
             return Err(self.violation(id, &answerable, history));
         }
-        for (client, hold) in sweep.holds.iter_mut().filter(|(_, hold)| !answers_for_itself(hold)) {
+        for (client, hold) in sweep.holds.iter_mut().filter(|(client, hold)| !answers_for_itself(client, hold)) {
             let cause = match () {
                 _ if sweep.paused.contains(client) || sweep.stalled.contains(client) => StaleCause::Paused,
                 _ if hold.warned_for.is_some() => StaleCause::SteppingDown,
+                _ if !hold.grant.has_expired_at(id) => StaleCause::NodeDeleted,
                 _ if sweep.dropped.contains(&hold.grant.session) => StaleCause::SilentLink,
                 _ => StaleCause::CutOffServer,
             };
@@ -128,7 +162,13 @@ impl MutualExclusion {
             summary += &format!(", and there are {} permits", self.permits);
         }
         let (mut kind, mut old_session_ended) = ("too many hold with live sessions", None);
-        if let Some((client, _)) = holders.iter().find(|(_, hold)| hold.grant.is_stale_at(at)) {
+        let deleted = |hold: &Hold| hold.grant.node_deleted.filter(|deleted| *deleted <= at);
+        if let Some((client, _)) =
+            holders.iter().find(|(_, hold)| deleted(hold).is_some() && !hold.grant.has_expired_at(at))
+        {
+            kind = "a holder carries on without its node";
+            summary += &format!("; {} carries on although an operator has deleted its node", history.name(**client));
+        } else if let Some((client, _)) = holders.iter().find(|(_, hold)| hold.grant.has_expired_at(at)) {
             kind = "a holder carries on after its session";
             summary += &format!(
                 "; {} carries on although its session has ended and it was told of the disconnect",
@@ -139,7 +179,7 @@ impl MutualExclusion {
             summary += &format!("; {node} has gone with an earlier session of {}", history.name(client));
         }
         let ended = |hold: &Hold| hold.grant.session_ended.filter(|ended| *ended <= at);
-        let evidence = holders.iter().flat_map(|(_, hold)| [Some(hold.grant.at), ended(hold)]).flatten();
+        let evidence = holders.iter().flat_map(|(_, hold)| [Some(hold.grant.at), ended(hold), deleted(hold)]).flatten();
         Violation::new(self.property(), at, summary).of_kind(kind).because(evidence.chain(old_session_ended))
     }
 }
@@ -177,8 +217,10 @@ impl Checker for MutualExclusion {
         let mut ends: Vec<_> =
             attempts.grants().filter_map(|(attempt, _)| Some((attempt.ended?, attempt.client))).collect();
         ends.sort_unstable_by(|a, b| b.cmp(a));
-        let mut sweep = Sweep::default();
+        let has_deletions = attempts.grants().any(|(_, grant)| grant.node_deleted.is_some());
+        let mut sweep = Sweep { disturbances: has_deletions.then(Disturbances::default), ..Sweep::default() };
         for (id, event) in history.iter() {
+            sweep.disturbances.iter_mut().for_each(|disturbances| disturbances.apply(event));
             match event.kind {
                 EventKind::Session { client, session, state: SessionState::Connected, .. } => {
                     sweep.disconnected.swap_remove(&session);
@@ -218,14 +260,16 @@ impl Checker for MutualExclusion {
             }
             if let Some((attempt, grant)) = grants.next_if(|(_, grant)| grant.at == id) {
                 let hold = Hold { resource: attempt.resource, grant, warned_for: None, is_counted_stale: false };
-                sweep.exclusive += usize::from(hold.resource.is_exclusive());
-                sweep.holds.insert(attempt.client, hold);
+                sweep.begin(attempt.client, hold);
                 sweep.update_warning(attempt.client);
             }
-            if let Some(hold) =
-                ends.pop_if(|(end, _)| *end == id).and_then(|(_, client)| sweep.holds.swap_remove(&client))
+            if let Some((_, client)) = ends.pop_if(|(end, _)| *end == id) {
+                sweep.end(client);
+            }
+            if let Some((client, LockNote::Downgrades)) = event.note()
+                && let Some(hold) = sweep.end(client)
             {
-                sweep.exclusive -= usize::from(hold.resource.is_exclusive());
+                sweep.begin(client, Hold { resource: Resource::ReadLock, ..hold });
             }
             let until = history.events.get(id.0 + 1).unwrap_or(event).at;
             if !sweep.disconnected.is_empty() {

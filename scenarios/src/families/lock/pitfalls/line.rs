@@ -25,11 +25,19 @@ pub(crate) enum Flaw {
     CleansUpOnce,
     NeverStepsDown,
     WritesThroughAnySession,
+    IgnoresOwnNode,
+    LooksUpWithoutCatchingUp,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("the node has gone")]
+pub(crate) struct NodeIsGone;
 
 pub(crate) struct Line {
     pub zk: Zk,
     pub path: NodePath,
+    /// The data of its nodes.
+    pub name: String,
     pub flaw: Option<Flaw>,
 }
 
@@ -41,6 +49,10 @@ enum Turn {
 }
 
 impl Line {
+    pub fn new(zk: Zk, path: &str, flaw: Option<Flaw>) -> Self {
+        Self { zk, path: path.into(), name: String::new(), flaw }
+    }
+
     pub fn has(&self, flaw: Flaw) -> bool {
         self.flaw == Some(flaw)
     }
@@ -71,7 +83,7 @@ impl Line {
         let stem = self.path.child(&format!("{kind}-{}-", tag(&self.zk)));
         let (node, session) = loop {
             let session = self.zk.connected().await?.id;
-            match self.zk.plain().create(&stem, b"", CreateMode::EphemeralSequential).await {
+            match self.zk.plain().create(&stem, self.name.as_bytes(), CreateMode::EphemeralSequential).await {
                 Ok((node, _)) => break (node, session),
                 Err(Error::NoNode) => ensure(&self.zk, &self.path).await?,
                 Err(error) if is_unsure(error) && self.has(Flaw::CreatesAgainAfterLoss) => {}
@@ -91,11 +103,24 @@ impl Line {
         Ok((node, session))
     }
 
+    async fn names(&self) -> Fallible<Vec<String>> {
+        Ok(unless(Error::NoNode, self.zk.list_children(&self.path).await)?.unwrap_or_default())
+    }
+
+    /// The node at the head.
+    pub async fn first(&self) -> Fallible<Option<NodePath>> {
+        if !self.has(Flaw::LooksUpWithoutCatchingUp) {
+            catch_up(&self.zk).await?;
+        }
+        let numbered = self.names().await?.into_iter().filter(|name| counter(name).is_some());
+        Ok(numbered.min_by_key(|name| counter(name)).map(|name| self.path.child(&name)))
+    }
+
     /// The node that `node` must wait for, if any.
     async fn look(&self, node: &NodePath) -> Fallible<Option<NodePath>> {
-        let (names, mine) = (self.zk.list_children(&self.path).await?, node.name());
+        let (names, mine) = (self.names().await?, node.name());
         if !names.iter().any(|name| name == mine) {
-            return Err("the node has gone with its session".into());
+            return Err(NodeIsGone.into());
         }
         let is_reader = |name: &str| name.starts_with('r');
         let rivals = names.iter().map(String::as_str).filter(|name| !(is_reader(mine) && is_reader(name)));

@@ -91,7 +91,7 @@ fn read_write_lock(flaw: Option<Flaw>) -> Scenario {
 }
 
 fn line_lock<const HAS_READERS: bool>(flaw: Option<Flaw>) -> Scenario {
-    Scenario::lock(move |zk, path| LineLock::<HAS_READERS>(Line { zk: RETRYING.wrap(zk), path: path.into(), flaw }))
+    Scenario::lock(move |zk, path| LineLock::<HAS_READERS>(Line::new(RETRYING.wrap(zk), path, flaw)))
 }
 
 struct LineLock<const HAS_READERS: bool>(Line);

@@ -1,4 +1,4 @@
-use super::items::{Acknowledged, ItemRecord, records};
+use super::items::{Acknowledged, ItemRecord, Removal, records};
 use crate::Property;
 use crate::check::{Checker, Coverage, Violation};
 use crate::families::queue::QueueNote;
@@ -47,6 +47,10 @@ impl Delivery {
             ([take, ..], _) if record.put_began.is_none() => {
                 fail(take.ended, format!("{} took {item}, which nobody put", history.name(take.client)))
             }
+            ([_, _, ..], _) | (_, Some((_, Outcome::Refused))) if record.is_in_doubt => {
+                coverage.count_excuse("an operator deleted a producer's node in mid-put");
+                Ok(())
+            }
             ([first, second, ..], _) => {
                 let summary = format!(
                     "{item} was handed out twice, to {} and to {}",
@@ -68,8 +72,8 @@ impl Delivery {
                 _ if record.copies > 0 => {
                     fail(history.last(), format!("{item} is still in the queue, although consumers waited for it"))
                 }
-                Some(removal) if removal.died_with_it => {
-                    coverage.count_excuse("a taker's session ended in mid-take");
+                Some(Removal { excuse: Some(why), .. }) => {
+                    coverage.count_excuse(why);
                     Ok(())
                 }
                 Some(removal) => {

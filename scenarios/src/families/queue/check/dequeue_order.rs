@@ -30,7 +30,7 @@ impl Checker for DequeueOrder {
     fn check(&self, history: &History, coverage: &mut Coverage) -> Result<(), Violation> {
         let mut departures: Vec<_> = (records(history).iter())
             .filter_map(|(&item, record)| {
-                let take = record.takes.first()?;
+                let take = record.takes.first().filter(|_| !record.is_in_doubt)?;
                 let removed = record.removal.map(|removal| removal.at).filter(|at| *at < take.ended);
                 let (earliest, latest) = removed.map_or((take.began, take.ended), |at| (at, at));
                 Some(Departure { item, priority: record.priority, stored: record.stored?, earliest, latest })

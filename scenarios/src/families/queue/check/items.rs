@@ -22,14 +22,15 @@ pub(super) struct Take {
 pub(super) struct Removal {
     pub at: EventId,
     pub by: Option<ClientId>,
-    /// Whether the remover's session ended before its take could hand the item over.
-    pub died_with_it: bool,
+    /// Why no take need return it.
+    pub excuse: Option<&'static str>,
 }
 
 /// All that happened to one item.
 #[derive(Clone, Debug, Default)]
 pub(super) struct ItemRecord {
     pub priority: u8,
+    pub delay: Duration,
     pub put_began: Option<EventId>,
     pub put_ended: Option<(EventId, Outcome)>,
     /// The first commit that wrote it.
@@ -38,9 +39,15 @@ pub(super) struct ItemRecord {
     pub copies: usize,
     pub removal: Option<Removal>,
     pub takes: Vec<Take>,
+    /// Whether an operator deleted a node of its producer during its put, which may then have been made twice.
+    pub is_in_doubt: bool,
 }
 
 impl ItemRecord {
+    fn excuse_removal(&mut self, why: &'static str) {
+        self.removal.iter_mut().for_each(|removal| removal.excuse = Some(why));
+    }
+
     /// The event up to which it was surely in the queue, with no take of it under way.
     fn waits_until(&self) -> EventId {
         let removed = self.removal.map(|removal| removal.at);
@@ -65,7 +72,9 @@ struct Waiter {
 impl Acknowledged {
     pub fn among<'a>(records: impl Iterator<Item = (&'a Item, &'a ItemRecord)>) -> Self {
         let entry = |(&item, record): (&Item, &ItemRecord)| {
-            let (put, _) = record.put_ended.filter(|(_, outcome)| *outcome == Outcome::Done)?;
+            let (put, _) = record
+                .put_ended
+                .filter(|(_, outcome)| *outcome == Outcome::Done && !record.is_in_doubt && record.delay.is_zero())?;
             Some((put.max(record.stored?), Waiter { until: record.waits_until(), put, item }))
         };
         let mut longest: Vec<_> = records.filter_map(entry).collect();
@@ -146,6 +155,7 @@ fn collect(history: &History) -> Map<Item, ItemRecord> {
     let mut records: Map<Item, ItemRecord> = Map::default();
     let mut held_at: Map<&NodePath, Item> = Map::default();
     let (mut taking, mut takers) = (Map::default(), Takers::default());
+    let (mut putting, evictions): (Map<ClientId, Item>, _) = (Map::default(), history.evictions());
     for (id, event) in history.iter() {
         if matches!(event.kind, EventKind::FaultBegan(..) | EventKind::Session { .. } | EventKind::Role { .. }) {
             takers.forget_overdue(event.at, history);
@@ -156,8 +166,13 @@ fn collect(history: &History) -> Map<Item, ItemRecord> {
                 QueueNote::Putting { item, priority } => {
                     let record = records.entry(item).or_default();
                     (record.priority, record.put_began) = (priority, Some(id));
+                    putting.insert(*client, item);
                 }
-                QueueNote::Put(item, outcome) => records.entry(item).or_default().put_ended = Some((id, outcome)),
+                QueueNote::Put(item, outcome) => {
+                    records.entry(item).or_default().put_ended = Some((id, outcome));
+                    putting.swap_remove(client);
+                }
+                QueueNote::Delays(item, delay) => records.entry(item).or_default().delay = delay,
                 QueueNote::Taking => _ = taking.insert(*client, id),
                 QueueNote::DropsTake => _ = takers.dropped.insert(*client),
                 QueueNote::Took(item) => {
@@ -179,7 +194,11 @@ fn collect(history: &History) -> Map<Item, ItemRecord> {
                         && let Some(item) = held_at.swap_remove(path)
                     {
                         records[&item].copies -= 1;
-                        records[&item].removal = Some(Removal { at: id, by, died_with_it: false });
+                        records[&item].removal = Some(Removal {
+                            at: id,
+                            by,
+                            excuse: txn.is_by_operator().then_some("an operator deleted an item"),
+                        });
                         let empty = InHand { items: Vec::new(), since: event.at, is_unreported: false };
                         let held = takers.in_hand.entry(txn.session).or_insert(empty);
                         held.items.extend(by.map(|_| item));
@@ -194,7 +213,14 @@ fn collect(history: &History) -> Map<Item, ItemRecord> {
                 }
                 let lost = txn.ends_session().then(|| takers.in_hand.swap_remove(&txn.session)).flatten();
                 for item in lost.into_iter().flat_map(|held| held.items) {
-                    records[&item].removal.iter_mut().for_each(|removal| removal.died_with_it = true);
+                    records[&item].excuse_removal("a taker's session ended in mid-take");
+                }
+                for client in evictions.get(&id).into_iter().flatten() {
+                    putting.get(client).into_iter().for_each(|item| records[item].is_in_doubt = true);
+                    let own = takers.in_hand.iter().filter(|(session, _)| takers.clients.get(*session) == Some(client));
+                    for item in own.flat_map(|(_, held)| &held.items) {
+                        records[item].excuse_removal("an operator deleted a taker's node in mid-take");
+                    }
                 }
             }
             _ => {}

@@ -2,6 +2,7 @@
 
 use crate::check::Checker;
 
+mod delays;
 mod delivery;
 mod dequeue_order;
 mod items;
@@ -9,6 +10,7 @@ mod priority;
 mod segments;
 mod tasks;
 
+pub(super) use delays::Delays;
 pub(super) use segments::SegmentsOf;
 pub(super) use tasks::Tasks;
 

@@ -17,7 +17,7 @@ impl Checker for Priority {
         let most_urgent = records.values().map(|record| record.priority).min();
         let mut by_priority = Map::default();
         for (item, record) in records.iter().filter(|(_, record)| Some(record.priority) > most_urgent) {
-            let Some(take) = record.takes.first() else { continue };
+            let Some(take) = record.takes.first().filter(|_| !record.is_in_doubt) else { continue };
             let left = record.removal.map_or(take.ended, |removal| removal.at.min(take.ended));
             let more_urgent =
                 || Acknowledged::among(records.iter().filter(|(_, other)| other.priority < record.priority));

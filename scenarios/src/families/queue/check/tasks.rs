@@ -1,4 +1,4 @@
-use super::items::records;
+use super::items::{Removal, records};
 use crate::Property;
 use crate::check::{Checker, Coverage, Violation};
 use crate::families::queue::QueueNote;
@@ -20,14 +20,25 @@ struct Claim {
 impl Tasks {
     /// Returns the tasks that were, or may have been, acknowledged.
     fn judge_claims(&self, history: &History) -> Result<Set<Item>, Violation> {
-        let ends = history.session_ends();
+        let (ends, evictions, records) = (history.session_ends(), history.evictions(), records(history));
+        // Those of whom an operator has deleted a node since they asked for their task.
+        let mut evicted: Set<ClientId> = Set::default();
         let (mut asked, mut claims): (Map<ClientId, EventId>, Map<ClientId, Claim>) = Default::default();
         let (mut done, mut unrefused): (Map<Item, EventId>, Map<Item, i64>) = Default::default();
         for (id, event) in history.iter() {
             let fail = |summary, earlier| Err(Violation::new(self.property(), id, summary).because([earlier]));
             let is_alive = |session| ends.get(&session).is_none_or(|ended| *ended > id);
+            for client in evictions.get(&id).into_iter().flatten() {
+                claims.swap_remove(client);
+                evicted.insert(*client);
+            }
             match (event.note(), &event.kind) {
-                (Some((client, &QueueNote::Taking)), _) => _ = asked.insert(client, id),
+                (Some((client, &QueueNote::Taking)), _) => {
+                    asked.insert(client, id);
+                    evicted.swap_remove(&client);
+                }
+                (Some((client, &QueueNote::Took(Some(item)))), _)
+                    if evicted.contains(&client) || records[&item].is_in_doubt => {}
                 (Some((client, &QueueNote::Took(Some(item)))), &EventKind::Note { session, .. }) => {
                     if let Some(&ack) =
                         done.get(&item).filter(|ack| is_alive(session) || Some(*ack) < asked.get(&client))
@@ -48,11 +59,11 @@ impl Tasks {
                 | (_, &EventKind::Process { client, change: ProcessChange::Crashed }) => {
                     _ = claims.swap_remove(&client)
                 }
-                (Some((_, &QueueNote::Acknowledged(item, Outcome::Refused))), _) => {
+                (Some((client, &QueueNote::Acknowledged(item, Outcome::Refused))), _) if !evicted.contains(&client) => {
                     *unrefused.entry(item).or_default() -= 1;
                 }
                 (Some((_, &QueueNote::Acknowledged(item, Outcome::Done))), _) => {
-                    if let Some(first) = done.insert(item, id) {
+                    if let Some(first) = done.insert(item, id).filter(|_| !records[&item].is_in_doubt) {
                         return fail(format!("{item} was acknowledged twice"), first);
                     }
                 }
@@ -75,11 +86,15 @@ impl Checker for Tasks {
             *coverage.sometimes.entry("a task is handed out again".into()).or_default() +=
                 u64::from(record.takes.len() > 1);
             let summary = match record.put_ended.map(|(_, outcome)| outcome) {
-                Some(Outcome::Refused) if record.stored.is_some() => {
+                Some(Outcome::Refused) if record.stored.is_some() && !record.is_in_doubt => {
                     format!("the put of {item} was reported as failed, yet it took effect")
                 }
                 _ if history.ending != Ending::Finished => continue,
                 _ if record.copies > 0 => format!("{item} is still in the queue, although consumers waited for it"),
+                _ if let Some(Removal { by: None, excuse: Some(why), .. }) = record.removal => {
+                    coverage.count_excuse(why);
+                    continue;
+                }
                 Some(Outcome::Done) if !acknowledged.contains(&item) => {
                     format!("{item} is gone, and nobody acknowledged it")
                 }

@@ -1,6 +1,9 @@
 //! Measures the search on the pitfalls, and prints the tables of `docs/pitfalls.md` and `docs/search.md`.
 //!
-//! `cargo run --example measure_search -- pitfalls|techniques`
+//! `cargo run --example measure_search -- pitfalls|techniques|hard`
+
+mod hard;
+mod mutant;
 
 use std::{
     collections::BTreeSet,
@@ -22,7 +25,8 @@ fn main() -> Outcome {
     match std::env::args().nth(1).as_deref() {
         Some("pitfalls") => measure_pitfalls(),
         Some("techniques") => measure_techniques(),
-        _ => Err("say what to measure: pitfalls or techniques".into()),
+        Some("hard") => hard::measure(),
+        _ => Err("say what to measure: pitfalls, techniques or hard".into()),
     }
 }
 
@@ -60,34 +64,47 @@ fn measure_pitfalls() -> Outcome {
     Ok(())
 }
 
-/// The mean runs between failures, over seeds from 0 until there have been 20 failures or 5,000 runs, and their steps.
-fn runs_a_failure(scenario: &Scenario) -> Outcome<(f64, f64)> {
-    let (mut runs, mut failures, mut steps) = (0, 0, 0);
-    while runs < MAX_RUNS && failures < FIRST_SEEDS {
-        let run = scenario.replay(&scenario.case(runs), Recording::Checks)?;
-        failures += u64::from(run.violation.is_some());
-        steps += run.history.steps;
-        runs += 1;
+/// What it takes on average to get one failure.
+#[derive(Clone, Copy)]
+struct Effort {
+    runs: f64,
+    steps: f64,
+    seconds: f64,
+}
+
+impl Effort {
+    /// Over seeds from 0, until there have been `enough` failures or `most_runs` runs. None counts as half of one.
+    fn of(scenario: &Scenario, enough: u32, most_runs: u64) -> Outcome<Self> {
+        let (mut runs, mut failures, mut steps, began) = (0, 0, 0, Instant::now());
+        while runs < most_runs && failures < enough {
+            let run = scenario.replay(&scenario.case(runs), Recording::Checks)?;
+            failures += u32::from(run.violation.is_some());
+            steps += run.history.steps;
+            runs += 1;
+        }
+        let each = |total: f64| total / f64::from(failures).max(0.5);
+        Ok(Self { runs: each(runs as f64), steps: each(steps as f64), seconds: each(began.elapsed().as_secs_f64()) })
     }
-    Ok((runs as f64 / failures as f64, steps as f64 / runs as f64))
+
+    fn geometric_mean(efforts: &[Self]) -> Self {
+        let mean =
+            |of: fn(&Self) -> f64| (efforts.iter().map(|it| of(it).ln()).sum::<f64>() / efforts.len() as f64).exp();
+        Self { runs: mean(|it| it.runs), steps: mean(|it| it.steps), seconds: mean(|it| it.seconds) }
+    }
 }
 
 fn measure_techniques() -> Outcome {
     let all: BTreeSet<_> = Technique::VARIANTS.iter().copied().collect();
-    let mut rows = vec![("None".to_owned(), BTreeSet::new())];
-    rows.extend(all.iter().map(|one| (format!("Only `{one}`"), BTreeSet::from([*one]))));
+    let mut rows = vec![("All".to_owned(), all.clone())];
     rows.extend(all.iter().map(|one| (format!("All but `{one}`"), &all - &BTreeSet::from([*one]))));
-    rows.push(("All".into(), all));
-    println!("| Techniques | Geometric mean | Median | Worst | Never found | Steps a run |\n|---|--:|--:|--:|--:|--:|");
+    println!("| Techniques | Pitfalls: runs | Steps | Untuned mutants: runs | Steps |\n|---|--:|--:|--:|--:|");
     for (title, techniques) in rows {
-        let with_them = |it: &pitfalls::Pitfall| it.flawed().with(|it| it.techniques.clone_from(&techniques));
-        let measured = pitfalls::all().map(|pitfall| runs_a_failure(&with_them(pitfall)));
-        let (runs, steps): (Vec<_>, Vec<_>) = measured.collect::<Outcome<_>>()?;
-        let missed = runs.iter().filter(|runs| runs.is_infinite()).count();
-        let runs: Vec<_> = runs.iter().map(|runs| runs.min(MAX_RUNS as f64)).collect();
-        let mean = (runs.iter().map(|runs| runs.ln()).sum::<f64>() / runs.len() as f64).exp();
-        let (worst, steps) = (runs.iter().copied().fold(0.0, f64::max), steps.iter().sum::<f64>() / steps.len() as f64);
-        println!("| {title} | {mean:.1} | {:.1} | {worst:.0} | {missed} | {steps:.0} |", median(runs));
+        let with_them = |scenario: Scenario| scenario.with(|it| it.techniques.clone_from(&techniques));
+        let easy = pitfalls::all().map(|pitfall| Effort::of(&with_them(pitfall.flawed()), 10, MAX_RUNS));
+        let easy = Effort::geometric_mean(&easy.collect::<Outcome<Vec<_>>>()?);
+        let hard = hard::UNTUNED.iter().map(|flaw| Effort::of(&with_them(flaw.scenario()?), 8, MAX_RUNS));
+        let hard = Effort::geometric_mean(&hard.collect::<Outcome<Vec<_>>>()?);
+        println!("| {title} | {:.1} | {:.0} | {:.0} | {:.0} |", easy.runs, easy.steps, hard.runs, hard.steps);
     }
     Ok(())
 }
