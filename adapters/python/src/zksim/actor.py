@@ -34,6 +34,8 @@ class Actor:
         """For `KazooClient`."""
         self.session_timeout: float = process.run.session_timeout
         """The scenario's setting in seconds, for `KazooClient`."""
+        self.is_varied: bool = process.run.has_stalls
+        """Whether the load is `varied`. If not, as in a comparison, code should make only the calls asked of it."""
         self._process = process
         self._client: Any = None
         self._looks: list[tuple[Callable[[], Condition], str, threading.Event]] = []

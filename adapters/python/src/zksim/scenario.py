@@ -10,7 +10,20 @@ from typing import Any, Literal, TypeVar
 from . import campaign
 from .actor import Actor
 
-Family = Literal["lock", "election", "barrier", "queue", "work-queue", "cache", "config", "registry", "counter"]
+Family = Literal[
+    "lock",
+    "election",
+    "barrier",
+    "queue",
+    "work-queue",
+    "cache",
+    "config",
+    "registry",
+    "counter",
+    "lease",
+    "partitioner",
+    "ttl-node",
+]
 Code = TypeVar("Code", bound=Callable[[Actor], object])
 
 _REQUIRED_METHODS = {
@@ -23,6 +36,9 @@ _REQUIRED_METHODS = {
     "config": ("set", "delete", "subscribe", "values"),
     "registry": ("register", "unregister", "records"),
     "counter": ("increment", "get"),
+    "lease": ("try_acquire",),
+    "partitioner": ("join", "acquire_share", "holds", "release", "leave"),
+    "ttl-node": ("start", "set_data"),
 }
 
 

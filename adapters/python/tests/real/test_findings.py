@@ -1,6 +1,8 @@
 """Each confirmed finding of `docs/findings.md`, on real ZooKeeper."""
 
 import contextlib
+import datetime
+import functools
 import struct
 import threading
 import time
@@ -217,3 +219,11 @@ def test_two_hold_at_the_sequence_limit(connect, tmp_path):
         first, second = (connect(f"127.0.0.1:{port}").Lock("/lock") for _ in range(2))
         assert first.acquire(blocking=False)
         assert second.acquire(blocking=False)
+
+
+def test_lease_is_granted_twice_within_its_time(direct, path):
+    # Both calls see one fixed moment, a tenth of a second into a second.
+    now = datetime.datetime(2024, 1, 1, 0, 0, 0, 100_000)
+    lease = functools.partial(direct.NonBlockingLease, path, datetime.timedelta(seconds=0.8), utcnow=lambda: now)
+    assert lease(identifier="one")
+    assert lease(identifier="other")

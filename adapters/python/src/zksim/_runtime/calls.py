@@ -28,6 +28,7 @@ _BUGS = (
 _METHODS_WITHOUT_RESULT = {
     *("acquire", "acquire_shared", "release", "write", "campaign", "resign", "enter", "leave", "requeue"),
     *("delete", "subscribe", "register", "unregister", "update", "close", "run"),
+    *("set_paths", "join", "start", "set_data"),
 }
 
 

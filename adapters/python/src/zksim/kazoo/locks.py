@@ -48,15 +48,11 @@ class PlainLock(Connected):
 class Lock(PlainLock):
     """Lock, with timed, non-blocking and cancelled calls too."""
 
-    # A comparison makes only plain calls, and must count only their requests.
-    lists_holders = False
-
     def try_acquire(self) -> bool:
-        self.held, self.lists_holders = self.lock, True
+        self.held = self.lock
         return bool(self.lock.acquire(blocking=False))
 
     def acquire_timeout(self, seconds: float) -> bool:
-        self.lists_holders = True
         try:
             if random.random() < 0.5:
                 self.held = self.lock
@@ -72,7 +68,7 @@ class Lock(PlainLock):
         return list(self.held.contenders())
 
     def release(self) -> None:
-        if random.random() < 0.25 and self.lists_holders:
+        if self.actor.is_varied and random.random() < 0.25:
             with contextlib.suppress(KazooException):
                 self.actor.sometimes("a holder is listed", self.actor.name in self._holders())
         super().release()

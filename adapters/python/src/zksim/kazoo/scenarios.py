@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from ..scenario import BaseScenario, Family, Protocol, Scenario
-from . import barriers, data, locks
+from . import barriers, data, locks, shares
 
 # For a recipe that promises nothing once its session has ended.
 _WITHIN_A_SESSION: dict[str, Any] = {"random_faults": ["reset", "lost-reply", "lag", "latency-spike"]}
 # A sequence counter near its limit breaks every lock here, which would hide their other bugs.
-_ORDINARY_STARTS = ["aimed-faults", "fault-pairs", "swarm", "short-holds", "storms", "skewed-delays"]
+_ORDINARY_STARTS = ["aimed-faults", "chains", "swarm", "storms", "skewed-delays"]
 _FAILOVER: dict[str, Any] = {
     "demand": ["fifo", "fairness"],
     "clients": 5,
@@ -55,6 +55,8 @@ SCENARIOS: dict[str, BaseScenario] = {
     "kazoo/party": _scenario("registry", data.Party, None, **_WITHIN_A_SESSION),
     "kazoo/shallow-party": _scenario("registry", data.ShallowParty, None, **_WITHIN_A_SESSION),
     "kazoo/children-watch": _scenario("registry", data.ChildrenWatch, None, **_WITHIN_A_SESSION),
+    "kazoo/lease": _scenario("lease", shares.Lease, "mutual-exclusion"),
+    "kazoo/set-partitioner": _scenario("partitioner", shares.Partitioner, None),
     "kazoo/sequence-limit": _scenario("lock", locks.PlainLock, "mutual-exclusion", techniques=["odd-starts"]),
     "kazoo/failover": _scenario("lock", locks.PlainLock, None, **_FAILOVER),
 }

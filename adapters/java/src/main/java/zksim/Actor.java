@@ -20,6 +20,9 @@ public interface Actor {
     /** The scenario's setting. The checkers' allowances follow it, so a client should ask for it. */
     int sessionTimeoutMs();
 
+    /** Whether the load is varied. If not, as in a comparison, code should make no calls beyond those asked of it. */
+    boolean isVaried();
+
     /** How many clients have that role in this run. A family's clients have the role "client". */
     int countOf(String role);
 

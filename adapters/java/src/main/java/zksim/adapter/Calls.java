@@ -8,6 +8,7 @@ import java.util.ConcurrentModificationException;
 import java.util.List;
 import zksim.family.Election;
 import zksim.family.Lock;
+import zksim.family.Partitioner;
 import zksim.runtime.Places;
 import zksim.runtime.SimProcess;
 import zksim.runtime.SimThread;
@@ -82,7 +83,7 @@ final class Calls {
             return false;
         }
         lossWatcher.task = () -> {
-            if (!(tested instanceof Lock lock ? lock.holds() : ((Election) tested).holds())) {
+            if (!holds()) {
                 finish(lossWatcher, "returned", "value", null);
             }
         };
@@ -96,6 +97,13 @@ final class Calls {
             lossWatcher.thread.mayStall = false;
             lossWatcher.call = call;
         }
+    }
+
+    private boolean holds() {
+        if (tested instanceof Partitioner partitioner) {
+            return partitioner.holds();
+        }
+        return tested instanceof Lock lock ? lock.holds() : ((Election) tested).holds();
     }
 
     private Worker idleWorker() {

@@ -64,6 +64,11 @@ final class ProcessActor implements Actor {
     }
 
     @Override
+    public boolean isVaried() {
+        return run.sim.hasStalls;
+    }
+
+    @Override
     public int countOf(String role) {
         if (!run.counts.containsKey(role)) {
             throw new AssertionError("there is no role called " + role);

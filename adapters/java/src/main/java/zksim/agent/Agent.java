@@ -21,9 +21,7 @@ public final class Agent {
         try {
             BootClasses.define(instrumentation);
             Transformer.install(instrumentation);
-            boolean keepsStacks =
-                    ManagementFactory.getRuntimeMXBean().getInputArguments().contains(KEEP_STACKS);
-            problem = keepsStacks ? null : "zksim needs the JVM option " + KEEP_STACKS + ". " + ADVICE;
+            problem = null;
         } catch (Exception | LinkageError error) {
             String jvm = System.getProperty("java.vm.name") + " " + Runtime.version();
             problem = "zksim needs HotSpot 17, 21 or 25, and cannot work on " + jvm + ": " + error;
@@ -34,6 +32,9 @@ public final class Agent {
     public static void require() {
         if (problem != null) {
             throw new IllegalStateException(problem);
+        }
+        if (!ManagementFactory.getRuntimeMXBean().getInputArguments().contains(KEEP_STACKS)) {
+            throw new IllegalStateException("zksim needs the JVM option " + KEEP_STACKS + ". " + ADVICE);
         }
     }
 

@@ -6,13 +6,17 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.apache.curator.framework.recipes.locks.InterProcessLock;
+import org.apache.curator.framework.recipes.locks.InterProcessMultiLock;
 import org.apache.curator.framework.recipes.locks.InterProcessMutex;
 import org.apache.curator.framework.recipes.locks.InterProcessReadWriteLock;
 import org.apache.curator.framework.recipes.locks.InterProcessSemaphoreMutex;
 import org.apache.curator.framework.recipes.locks.InterProcessSemaphoreV2;
 import org.apache.curator.framework.recipes.locks.Lease;
+import org.apache.curator.framework.recipes.locks.Revoker;
 import org.apache.zookeeper.KeeperException;
 import zksim.Actor;
 import zksim.family.Lock;
@@ -52,9 +56,6 @@ final class Locks {
     }
 
     static class Mutex extends PlainMutex {
-        /** A comparison makes only plain calls, and must count only their requests. */
-        private boolean listsParticipants;
-
         Mutex(Actor actor, String path) throws InterruptedException {
             super(actor, path);
         }
@@ -66,14 +67,13 @@ final class Locks {
 
         @Override
         public boolean acquireTimeout(Duration limit) throws Exception {
-            listsParticipants = true;
             return lock.acquire(limit.toNanos(), NANOSECONDS) && held.offerFirst(lock);
         }
 
         @Override
         public void release() throws Exception {
             actor.always("a holder knows that it holds", held.element().isAcquiredInThisProcess());
-            if (held.element() instanceof InterProcessMutex mutex && oneIn(4) && listsParticipants) {
+            if (held.element() instanceof InterProcessMutex mutex && actor.isVaried() && oneIn(4)) {
                 listParticipants(actor, mutex::getParticipantNodes);
             }
             super.release();
@@ -84,6 +84,53 @@ final class Locks {
         SemaphoreMutex(Actor actor, String path) throws InterruptedException {
             super(actor, path);
             lock = new InterProcessSemaphoreMutex(client, path);
+        }
+    }
+
+    /** Curator takes the locks in the order that it is given, so its user must sort them. */
+    static final class Multi extends Mutex {
+        Multi(Actor actor, String path) throws InterruptedException {
+            super(actor, path);
+        }
+
+        @Override
+        public void setPaths(List<String> paths) {
+            lock = new InterProcessMultiLock(client, paths.stream().sorted().toList());
+        }
+    }
+
+    static final class Revocable extends PlainMutex {
+        private final InterProcessMutex mutex;
+        private volatile boolean isRevoked;
+
+        Revocable(Actor actor, String path) throws InterruptedException {
+            super(actor, path);
+            mutex = new InterProcessMutex(client, path);
+            lock = mutex;
+        }
+
+        @Override
+        public void acquire() throws Exception {
+            isRevoked = false;
+            // Each release forgets the listener.
+            mutex.makeRevocable(unused -> isRevoked = true);
+            super.acquire();
+        }
+
+        @Override
+        public boolean revoke() throws Exception {
+            // A listing may be out of date, and only a write makes its server catch up.
+            client.transaction().forOperations(client.transactionOp().check().forPath("/"));
+            Optional<String> holder = mutex.getParticipantNodes().stream().findFirst();
+            if (holder.isPresent()) {
+                Revoker.attemptRevoke(client, holder.get());
+            }
+            return holder.isPresent();
+        }
+
+        @Override
+        public boolean isRevoked() {
+            return isRevoked;
         }
     }
 
@@ -108,7 +155,6 @@ final class Locks {
     static final class Semaphore extends Connected implements Lock {
         private final InterProcessSemaphoreV2 semaphore;
         private Lease lease;
-        private boolean listsParticipants;
 
         Semaphore(Actor actor, String path) throws InterruptedException {
             super(actor, path);
@@ -129,14 +175,13 @@ final class Locks {
 
         @Override
         public boolean acquireTimeout(Duration limit) throws Exception {
-            listsParticipants = true;
             lease = semaphore.acquire(limit.toNanos(), NANOSECONDS);
             return lease != null;
         }
 
         @Override
         public void release() throws Exception {
-            if (oneIn(4) && listsParticipants) {
+            if (actor.isVaried() && oneIn(4)) {
                 listParticipants(actor, semaphore::getParticipantNodes);
             }
             if (oneIn(2)) {

@@ -2,18 +2,22 @@ package zksim.curator;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.apache.curator.framework.recipes.nodes.GroupMember;
 import org.apache.curator.framework.recipes.nodes.PersistentNode;
+import org.apache.curator.framework.recipes.nodes.PersistentTtlNode;
 import org.apache.curator.utils.ZKPaths;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import zksim.Actor;
 import zksim.family.Registry;
+import zksim.family.TtlNode;
 
 /** Curator's nodes that come back after an expiry. */
 final class Members {
@@ -106,6 +110,39 @@ final class Members {
             return member.getCurrentMembers().values().stream()
                     .map(data -> new String(data, UTF_8))
                     .toList();
+        }
+    }
+
+    static final class Ttl extends Connected implements TtlNode {
+        private PersistentTtlNode node;
+
+        Ttl(Actor actor, String path) throws InterruptedException {
+            super(actor, path);
+        }
+
+        @Override
+        public void start(byte[] data, Duration ttl) throws Exception {
+            node = new PersistentTtlNode(client, path, ttl.toMillis(), data);
+            node.start();
+            if (!node.waitForInitialCreate(ttl.toMillis(), TimeUnit.MILLISECONDS)) {
+                throw new TimeoutException("the node has not been created");
+            }
+        }
+
+        @Override
+        public void setData(byte[] data) throws Exception {
+            node.setData(data);
+        }
+
+        @Override
+        public void close() {
+            try {
+                if (node != null) {
+                    node.close();
+                }
+            } finally {
+                client.close();
+            }
         }
     }
 }

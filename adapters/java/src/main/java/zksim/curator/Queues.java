@@ -11,6 +11,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.SynchronousQueue;
 import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.framework.recipes.queue.DistributedDelayQueue;
 import org.apache.curator.framework.recipes.queue.DistributedIdQueue;
 import org.apache.curator.framework.recipes.queue.DistributedPriorityQueue;
 import org.apache.curator.framework.recipes.queue.DistributedQueue;
@@ -163,6 +164,29 @@ final class Queues {
         @Override
         public boolean putWithPriority(int priority, byte[] item) throws Exception {
             queue.put(item, priority);
+            return true;
+        }
+    }
+
+    static final class WithDelays extends Consumed<DistributedDelayQueue<byte[]>> {
+        WithDelays(Actor actor, String path) throws Exception {
+            super(actor, path);
+        }
+
+        @Override
+        DistributedDelayQueue<byte[]> build(QueueBuilder<byte[]> builder) {
+            return builder.buildDelayQueue();
+        }
+
+        @Override
+        public boolean put(byte[] item) throws Exception {
+            return putWithDelay(Duration.ZERO, item);
+        }
+
+        @Override
+        public boolean putWithDelay(Duration delay, byte[] item) throws Exception {
+            // Both the clock and the delay are rounded down.
+            queue.put(item, System.currentTimeMillis() + delay.toMillis() + 2);
             return true;
         }
     }

@@ -12,7 +12,7 @@ import zksim.family.Family;
 public final class Scenarios {
     /** A sequence counter near its limit breaks every lock here, which would hide their other bugs. */
     private static final List<String> ORDINARY_STARTS =
-            List.of("aimed-faults", "fault-pairs", "swarm", "short-holds", "storms", "skewed-delays");
+            List.of("aimed-faults", "chains", "swarm", "storms", "skewed-delays");
     /** For a recipe that promises nothing once its session has ended. */
     private static final List<String> WITHIN_A_SESSION = List.of("reset", "lost-reply", "lag");
 
@@ -25,6 +25,8 @@ public final class Scenarios {
         add("semaphore", Locks.Semaphore.class, "InterProcessSemaphoreV2, with two leases", "no-panic")
                 .permits(Locks.LEASES);
         add("semaphore-mutex", Locks.SemaphoreMutex.class, "InterProcessSemaphoreMutex", "no-panic");
+        add("multi-lock", Locks.Multi.class, "InterProcessMultiLock, on sorted paths", "mutual-exclusion");
+        add("revocable-mutex", Locks.Revocable.class, "InterProcessMutex, with makeRevocable and Revoker", "progress");
         add("leader-latch", Elections.Latch.class, "LeaderLatch", "fifo").demand("fifo");
         add("timed-leader-latch", Elections.TimedLatch.class, "LeaderLatch, with time limits", "mutual-exclusion");
         add("leader-selector", Elections.Selector.class, "LeaderSelector", "progress");
@@ -38,12 +40,14 @@ public final class Scenarios {
         add("queue", Queues.Distributed.class, "DistributedQueue", "delivery");
         add("id-queue", Queues.WithIds.class, "DistributedIdQueue", "delivery");
         add("priority-queue", Queues.WithPriorities.class, "DistributedPriorityQueue", "delivery");
+        add("delay-queue", Queues.WithDelays.class, "DistributedDelayQueue", "delivery");
         add("cache", Caches.Current.class, "CuratorCache", "convergence");
         add("tree-cache", Caches.Tree.class, "TreeCache", "convergence");
         add("children-cache", Caches.Children.class, "PathChildrenCache", "convergence")
                 .promises(Trait.CHILDREN_ONLY);
         add("node-cache", Caches.Node.class, "NodeCache", null);
         add("persistent-node", Members.Node.class, "PersistentNode", "convergence");
+        add("ttl-node", Members.Ttl.class, "PersistentTtlNode", "convergence");
         add("group-member", Members.Group.class, "GroupMember", "convergence");
         all.put("curator/failover", failover());
     }

@@ -1,6 +1,7 @@
 package zksim.family;
 
 import java.time.Duration;
+import java.util.List;
 
 /** A lock or a semaphore. One thread acquires and releases it. */
 public non-sealed interface Lock extends Family {
@@ -35,6 +36,21 @@ public non-sealed interface Lock extends Family {
 
     /** Sets a node's data in a way that fails if the hold is over. */
     default void write(String path, byte[] data) throws Exception {
+        throw new UnsupportedOperationException();
+    }
+
+    /** For a lock on several paths. It is called once, before any other method, with sets that overlap. */
+    default void setPaths(List<String> paths) throws Exception {
+        throw new UnsupportedOperationException();
+    }
+
+    /** Asks the holder to let go, and says whether there was one. */
+    default boolean revoke() throws Exception {
+        throw new UnsupportedOperationException();
+    }
+
+    /** Whether this hold has been asked to end. It must not wait. */
+    default boolean isRevoked() {
         throw new UnsupportedOperationException();
     }
 }

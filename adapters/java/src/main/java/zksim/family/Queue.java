@@ -23,4 +23,9 @@ public non-sealed interface Queue extends Family {
     default boolean putWithPriority(int priority, byte[] item) throws Exception {
         throw new UnsupportedOperationException();
     }
+
+    /** Adds an item that no take may return until {@code delay} has passed. */
+    default boolean putWithDelay(Duration delay, byte[] item) throws Exception {
+        throw new UnsupportedOperationException();
+    }
 }

@@ -14,4 +14,9 @@ public non-sealed interface Registry extends Family {
     default void update(String record) throws Exception {
         throw new UnsupportedOperationException();
     }
+
+    /** Everyone's records as they are at some moment during the call. */
+    default Collection<String> lookUp() throws Exception {
+        throw new UnsupportedOperationException();
+    }
 }
