@@ -203,7 +203,8 @@ impl<C: Client> Order<C> for Head {
                 continue;
             };
             if stat.version != OPEN && names.is_empty() {
-                attempt(client, vec![Op::delete(&segment, None)]).await?;
+                // By version, to spare an open segment of that number in a queue that has been made anew.
+                attempt(client, vec![Op::delete(&segment, Some(stat.version))]).await?;
                 self.segment = None;
             } else if names.iter().any(|name| sequence_number(name).is_none()) {
                 return Err(Error::Incompatible(segment, "has a child that is not an item"));

@@ -75,7 +75,8 @@ async fn sasl_outlasts_a_reconnect_and_never_falls_back() {
         .unwrap();
     let zookeeper = ZooKeeper::start_with(
         "authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider\nsessionRequireClientSASLAuth=true\n",
-        &format!("-Djava.security.auth.login.config={}", jaas.display()),
+        // Its FIPS mode is on by default, and forbids DIGEST-MD5.
+        &format!("-Dzookeeper.fips-mode=false -Djava.security.auth.login.config={}", jaas.display()),
     );
     let connect = async |zookeeper: &ZooKeeper, password| {
         let options = Options::new(TIMEOUT)

@@ -47,8 +47,11 @@ abstract class OnRealZooKeeper {
 
     @BeforeEach
     void start() throws Exception {
-        server = closing(new TestingServer(onLoopback(), true));
-        relay = closing(new Relay(server.getPort()));
+        // Servers share ports and static state, and one that fails to start ends the JVM.
+        synchronized (OnRealZooKeeper.class) {
+            server = closing(new TestingServer(onLoopback(), true));
+            relay = closing(new Relay(server.getPort()));
+        }
         direct = connect(server.getConnectString());
         relayed = connect(relay.hosts());
     }
