@@ -227,3 +227,14 @@ def test_lease_is_granted_twice_within_its_time(direct, path):
     lease = functools.partial(direct.NonBlockingLease, path, datetime.timedelta(seconds=0.8), utcnow=lambda: now)
     assert lease(identifier="one")
     assert lease(identifier="other")
+
+
+def test_partitioner_that_finishes_while_it_allocates_keeps_a_lock(direct, path):
+    rival = direct.Lock(f"{path}/locks/a")
+    rival.acquire()
+    partitioner = direct.SetPartitioner(path, ["a"], identifier="gone", time_boundary=0.1, max_reaction_time=60)
+    wait_until(lambda: len(rival.contenders()) == 2)
+    partitioner.finish()
+    rival.release()
+    time.sleep(GRACE_SECONDS)
+    assert rival.contenders() == ["gone"]

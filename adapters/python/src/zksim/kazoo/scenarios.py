@@ -56,7 +56,9 @@ SCENARIOS: dict[str, BaseScenario] = {
     "kazoo/shallow-party": _scenario("registry", data.ShallowParty, None, **_WITHIN_A_SESSION),
     "kazoo/children-watch": _scenario("registry", data.ChildrenWatch, None, **_WITHIN_A_SESSION),
     "kazoo/lease": _scenario("lease", shares.Lease, "mutual-exclusion"),
-    "kazoo/set-partitioner": _scenario("partitioner", shares.Partitioner, None),
+    "kazoo/set-partitioner": _scenario(
+        "partitioner", shares.Partitioner, "at rest, the partitions are shared out evenly"
+    ),
     "kazoo/sequence-limit": _scenario("lock", locks.PlainLock, "mutual-exclusion", techniques=["odd-starts"]),
     "kazoo/failover": _scenario("lock", locks.PlainLock, None, **_FAILOVER),
 }
