@@ -11,6 +11,8 @@ pub struct Disturbances {
     /// The faults in place: the client that each is confined to, and how long it outlasts its end.
     faults: Map<FaultId, (Option<ClientId>, Duration)>,
     not_serving: Set<ServerId>,
+    /// A deposed leader holds its clients up until it notices.
+    leaders: Set<ServerId>,
     /// When the last disturbance of all clients ended.
     ended: Time,
     clients: Map<ClientId, Connections>,
@@ -45,9 +47,13 @@ impl Disturbances {
                 Some((None, delay)) => self.ended = self.ended.max(event.at + delay),
                 None => {}
             },
-            EventKind::Role { server, role: Role::Down | Role::Looking } => _ = self.not_serving.insert(server),
-            EventKind::Role { server, .. } => {
+            EventKind::Role { server, role: Role::Down | Role::Looking } => {
+                self.not_serving.insert(server);
+                self.leaders.swap_remove(&server);
+            }
+            EventKind::Role { server, role } => {
                 self.not_serving.swap_remove(&server);
+                self.leaders.extend(matches!(role, Role::Leading { .. }).then_some(server));
                 self.ended = self.ended.max(event.at);
             }
             EventKind::Session { client, session, state, .. } => {
@@ -68,8 +74,9 @@ impl Disturbances {
     /// When the last disturbance of `client` ended, or [`Time::NEVER`] while one lasts.
     pub fn undisturbed_since(&self, client: ClientId) -> Time {
         let is_struck = self.faults.values().any(|(target, _)| target.is_none_or(|target| target == client));
+        let is_settled = self.not_serving.is_empty() && self.leaders.len() <= 1;
         match self.clients.get(&client) {
-            Some(own) if own.are_sound() && !is_struck && self.not_serving.is_empty() => own.ended.max(self.ended),
+            Some(own) if own.are_sound() && !is_struck && is_settled => own.ended.max(self.ended),
             _ => Time::NEVER,
         }
     }

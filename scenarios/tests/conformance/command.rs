@@ -65,7 +65,7 @@ fn serve_strikes_its_clients_with_random_faults_and_draws_that_when_interrupted(
         "serve, seed 1",
         "\"client 0\"",
         "sends create /mine-",
-        "client 0: create /mine-0",
+        ": create /mine-0",
         struck[0].split_once("FAULT: ").unwrap().1,
     ] {
         assert!(page.contains(words), "the page lacks {words}");

@@ -105,3 +105,9 @@ fn an_oversized_frame_excuses_nothing_and_is_told() {
     assert!(failure.summary.contains("acquire failed after a frame was too large"), "{failure}");
     assert!(failure.story.iter().any(|line| line.ends_with("and the frame limit is 1024")), "{failure}");
 }
+
+#[test]
+fn a_take_that_a_deposed_leader_holds_up_is_not_overdue() {
+    let saved = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/command/samples/take-on-a-deposed-leader.json");
+    crate::doubles::built_in("queue/chroot").check_saved(saved);
+}
