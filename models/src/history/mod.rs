@@ -59,6 +59,8 @@ pub struct History {
     pub assertions: Map<Box<str>, u64>,
     /// The longest that a request can take while nothing disturbs it.
     pub round_trip: Duration,
+    /// The longest that the engine takes to run a task that has been woken.
+    pub reaction: Duration,
     /// What the clients and servers sent once the workload had started.
     pub traffic: Traffic,
     /// A digest of the run, the same with and without detail.

@@ -357,6 +357,7 @@ impl Director {
         // A write passes five queues, and its reply waits about as long as one of them.
         let queued = 6 * world.env.processors.as_ref().map_or(Duration::ZERO, |it| it.longest_wait);
         history.round_trip = world.env.config.longest_round_trip() + queued + 2 * self.reaction;
+        history.reaction = self.reaction;
         history
     }
 }

@@ -3,10 +3,6 @@ use crate::check::{Checker, Coverage, Violation};
 use crate::families::lock::LockNote;
 use crate::history::{Change, ClientId, EventKind, History, Time};
 use crate::zk::{EventType, Map, NodePath, SessionId, Zxid, sequence_number};
-use std::time::Duration;
-
-/// On madsim each poll of a task takes a little time, though far less than a request.
-const POLLING_TIME: Duration = Duration::from_micros(5);
 
 /// A holder that knows of the next ticket hands the lock to it, and that waiter needs no further request.
 /// As the promise does, this holds up to the first fault.
@@ -36,7 +32,7 @@ impl Checker for Handovers {
                 }
                 (Some((client, &LockNote::Requested(_))), _) => _ = handed.swap_remove(&client),
                 (Some((client, &LockNote::Granted(..))), _) => {
-                    if handed.swap_remove(&client).is_some_and(|at| at + POLLING_TIME < event.at) {
+                    if handed.swap_remove(&client).is_some_and(|at| at + history.reaction < event.at) {
                         let summary = format!("{client} was handed the lock, and asked again before it took it");
                         return Err(Violation::new(self.property(), id, summary));
                     }
