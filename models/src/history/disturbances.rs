@@ -44,7 +44,11 @@ impl Disturbances {
             }
             EventKind::FaultEnded(id) => match self.faults.swap_remove(&id) {
                 Some((Some(client), _)) => self.clients.entry(client).or_default().ended = event.at,
-                Some((None, delay)) => self.ended = self.ended.max(event.at + delay),
+                Some((None, delay)) => {
+                    // The delays of faults that are in place together add up.
+                    let others: Duration = self.faults.values().map(|(_, delay)| *delay).sum();
+                    self.ended = self.ended.max(event.at + delay + others);
+                }
                 None => {}
             },
             EventKind::Role { server, role: Role::Down | Role::Looking } => {

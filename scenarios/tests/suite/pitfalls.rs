@@ -46,7 +46,7 @@ fn an_election_is_told_in_its_own_words() {
 #[test]
 #[ignore = "takes a minute"]
 fn each_mended_twin_passes_a_long_campaign() {
-    for pitfall in pitfalls::all() {
-        pitfall.mended().check_seeds(5000);
-    }
+    let summaries = pitfalls::all().map(|pitfall| Campaign::new(0, 5000).run(&pitfall.mended()).unwrap().summary);
+    let failed: Vec<_> = summaries.filter(|it| it.verdict() != Verdict::Pass).map(|it| it.to_string()).collect();
+    assert!(failed.is_empty(), "{}", failed.join("\n"));
 }

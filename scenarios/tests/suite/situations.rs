@@ -11,7 +11,7 @@ use zksim::{
 
 fn recipes() -> impl Iterator<Item = catalogue::Entry> {
     let is_recipe = |name: &str| !name.starts_with("bench/") && !name.starts_with("client/");
-    catalogue::all().into_iter().filter(move |entry| entry.expect.is_none() && is_recipe(&entry.name))
+    catalogue::all().into_iter().filter(move |entry| entry.expect.is_none() && is_recipe(entry.name))
 }
 
 #[test]

@@ -12,6 +12,7 @@ use std::{sync::Arc, time::Duration};
 pub const TTL_PATH: &str = "/agents";
 /// A child goes in one round of reaping, and its container in the next. One more is for where in a round it began.
 const REAPINGS: u32 = 3;
+const SHORTEST_TTL: Duration = Duration::from_secs(1);
 
 /// A node that its owner keeps alive, as its workload uses it. Dropping the object must stop that.
 ///
@@ -34,7 +35,9 @@ impl Scenario {
         let open = Arc::new(open);
         let cast = move |case: &Case| {
             let (open, load, items, cluster) = (open.clone(), case.load, Items::default(), &case.run.cluster);
-            let (ttl, reaping) = (cluster.negotiate(cluster.session_timeout), REAPINGS * cluster.reap_interval);
+            let shortest = SHORTEST_TTL.max(4 * cluster.slow_round_trip());
+            let ttl = cluster.negotiate(cluster.session_timeout).max(shortest);
+            let reaping = REAPINGS * cluster.reap_interval;
             Cast::new(async move |actor| {
                 for _ in 0..load.rounds.div_ceil(2) {
                     random_pause(&actor, &load).await;
