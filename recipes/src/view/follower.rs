@@ -23,7 +23,12 @@ pub(super) async fn follow<C: Client>(
     depth: usize,
     contents: &SharedContents,
 ) -> Result<Infallible> {
-    catch_up(&client, root).await?;
+    // This request is never too large, so its losses mean only a long wait for a quorum.
+    while let Err(error) = catch_up(&client, root).await {
+        if error != zk::Error::ConnectionLoss {
+            return Err(error.into());
+        }
+    }
     let mut loops = Loops { root, depth, contents, running: Set::default(), due: Vec::new() };
     loops.start(Read::GetData, root.clone());
     contents.lock().nodes.keys().for_each(|path| loops.start(Read::GetData, path.clone()));
