@@ -232,9 +232,9 @@ def test_lease_is_granted_twice_within_its_time(direct, path):
 def test_partitioner_that_finishes_while_it_allocates_keeps_a_lock(direct, path):
     rival = direct.Lock(f"{path}/locks/a")
     rival.acquire()
-    partitioner = direct.SetPartitioner(path, ["a"], identifier="gone", time_boundary=0.1, max_reaction_time=60)
+    partitioner = direct.SetPartitioner(path, ["a"], time_boundary=0.1, max_reaction_time=60)
     wait_until(lambda: len(rival.contenders()) == 2)
     partitioner.finish()
     rival.release()
     time.sleep(GRACE_SECONDS)
-    assert rival.contenders() == ["gone"]
+    assert not rival.acquire(blocking=False)
